@@ -1,0 +1,1 @@
+"""Fast, exact PLS calibration: from a table of spectra to a validated model."""
