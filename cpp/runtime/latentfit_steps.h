@@ -58,7 +58,8 @@ typedef enum latentfit_status {
   LATENTFIT_TRUNCATED = 9,
   LATENTFIT_DAMAGED = 10,
   LATENTFIT_NO_SUCH_TARGET = 11,
-  LATENTFIT_SELF_TEST_FAILED = 12
+  LATENTFIT_SELF_TEST_FAILED = 12,
+  LATENTFIT_WRONG_AXIS = 13
 } latentfit_status;
 
 /* Saved models hold these numbers, so they never change. */
@@ -304,6 +305,23 @@ static inline latentfit_status latentfit_apply(const latentfit_operation* op,
       memcpy(x, spare, n * sizeof *x);
       return LATENTFIT_OK;
   }
+}
+
+/* Applies valid operations to a raw spectrum. The result is *level + spectrum[j]. */
+static inline latentfit_status latentfit_run_steps(const latentfit_operation* operations,
+                                                   size_t n_operations,
+                                                   const latentfit_real* tables,
+                                                   latentfit_real* spectrum, size_t n_channels,
+                                                   latentfit_real* spare, latentfit_real* level) {
+  latentfit_state state = {0, 0};
+  if (!latentfit_is_finite(latentfit_sum(spectrum, n_channels))) return LATENTFIT_NOT_FINITE;
+  for (size_t i = 0; i < n_operations; ++i) {
+    const latentfit_status status =
+        latentfit_apply(operations + i, tables, spectrum, spare, &state);
+    if (status != LATENTFIT_OK) return status;
+  }
+  *level = state.level;
+  return LATENTFIT_OK;
 }
 
 #endif /* LATENTFIT_STEPS_H */
