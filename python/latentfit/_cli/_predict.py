@@ -1,0 +1,95 @@
+"""``latentfit predict``"""
+
+import csv
+import io
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._calibration import Calibration, row_names
+from .._channels import Channels
+from .._dataset import Dataset, abridge, find_name
+from .._model import Model
+from .._progress import ProgressBar
+from .._reader import read_csv
+from .._storage import load
+from . import _reading
+
+USAGE = "MODEL.json FILE... [options]"
+DESCRIPTION = """Predict new samples, as CSV on standard output.
+
+The columns are id, value, lower and upper (the 95% interval), t2, q and outlier (1 or 0). A model
+that is not a calibration gives id and value alone. With several files, a last column names each."""
+EXAMPLES = """examples:
+  latentfit predict octane.json new.csv > results.csv
+  latentfit predict octane.json scans/*.csv"""
+
+_DIAGNOSIS = "value", "lower", "upper", "t2", "q"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL.json", help="a saved model")
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="the raw spectra")
+    _reading.add_layout_arguments(parser)
+
+
+def run(args: Namespace) -> None:
+    model = load(args.model)
+    several = len(args.files) > 1
+    rows: list[Any] = []
+    # Nothing is printed until every file is done, so that half a table cannot pass for the whole.
+    with ProgressBar("Predicting", several and sys.stderr.isatty()) as report:
+        for done, path in enumerate(args.files, 1):
+            # In a list, a file names its samples if they have no names of their own.
+            data = read_csv([path] if several else path, **_reading.layout_options(args))
+            try:
+                header, columns = _predict(model, data)
+            except ValueError as error:
+                raise ValueError(f"{path}: {error}") from None
+            ids = map(_as_text, row_names(data.ids, np.arange(len(data))))
+            source = [[_as_text(str(path))] * len(data)] * several
+            rows += zip(ids, *columns, *source, strict=True)
+            if report:
+                report(done / len(args.files))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([["id", *map(_as_text, header), *["file"] * several], *rows])
+
+
+def _predict(model: Calibration | Model, data: Dataset) -> tuple[list[str], list[Any]]:
+    """The names of the columns, and their values."""
+    if isinstance(model, Calibration):
+        found = model.diagnose(_variables_of(model.model.channels, data))
+        columns = [getattr(found, name).tolist() for name in _DIAGNOSIS]
+        return [*_DIAGNOSIS, "outlier"], [*columns, found.outlier.astype(int).tolist()]
+    columns = model.predict(_variables_of(model.channels, data)).reshape(len(data), -1).T.tolist()
+    names = model.target_names or [f"value{j + 1}" for j in range(len(columns))]
+    return ["value"] if len(columns) == 1 else [*names], columns
+
+
+def _variables_of(channels: Channels, data: Dataset) -> Dataset:
+    """A table without an axis may have columns that are no variables, such as the target."""
+    if channels.axis is not None or channels.names is None or data.feature_names is None:
+        return data
+    if data.feature_names == channels.names:
+        return data
+    numeric = {name: values for name, values in data.columns.items() if values.dtype.kind in "fiu"}
+    names, columns = [*data.feature_names, *numeric], [*data.X.T, *numeric.values()]
+    found = [find_name(name, names) for name in channels.names]
+    if missing := [repr(n) for n, j in zip(channels.names, found, strict=True) if len(j) != 1]:
+        raise ValueError(f"the model needs one numeric column for each of {abridge(missing)}")
+    X = np.column_stack([columns[j] for (j,) in found])
+    return replace(data, X=X, axis=None, feature_names=channels.names)
+
+
+def _as_text(text: str) -> str:
+    """A spreadsheet runs a cell such as ``=1+1`` as a formula, unless an apostrophe comes first."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")  # csv would not quote a lone CR
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + text if is_formula and not re.fullmatch(r"-\d+(\.\d+)?", text) else text
