@@ -1,0 +1,176 @@
+"""How a line splits into cells, and how a cell spells a number."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._result import Floats
+
+MISSING = frozenset(
+    [
+        "",
+        "-",
+        "--",
+        "?",
+        ".",
+        "NA",
+        "na",
+        "N/A",
+        "n/a",
+        "#N/A",
+        "<NA>",
+        "n.a.",
+        "None",
+        "null",
+        "NULL",
+    ]
+)
+# A cell with a space in it is usual beside a tab or a semicolon, so those two count for more.
+_DELIMITER_WEIGHTS = {",": 1, "\t": 4, ";": 4, "|": 1, " ": 1}
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_ONE_COMMA = re.compile(r"[-+]?\d+(?:,\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_CELLS_AT_ONCE = 2**16
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A delimiter, where " " stands for any run of white space, and a decimal mark."""
+
+    delimiter: str
+    decimal: str = "."
+
+    def split(self, line: str, limit: int = -1) -> list[str]:
+        """The cells, still padded. Those past the first `limit` may be left as one."""
+        delimiter = None if self.delimiter == " " else self.delimiter
+        if '"' not in line:
+            return line.split(delimiter, limit)
+        if delimiter is None:
+            line = line.strip().replace("\t", " ")
+        try:
+            return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+        except csv.Error:  # a quote that never closes; its row is then refused as any other
+            return line.split(delimiter, limit)
+
+    def cells(self, line: str) -> list[str]:
+        return [cell.strip() for cell in self.split(line)]
+
+    def number(self, cell: str) -> float:
+        """The value of a cell: NaN if it is missing, and infinity if it holds anything else."""
+        spelled = cell if self.decimal == "." else _with_points(cell)
+        try:
+            return math.inf if "_" in cell else float(spelled.replace("−", "-"))
+        except ValueError:
+            return math.nan if cell.strip() in MISSING else math.inf
+
+    def parse(self, lines: Sequence[str], width: int, irregular: Sequence[int]) -> Floats | int:
+        """The first `width` cells of each line as `number` reads them.
+
+        NumPy does the work, but for the `irregular` columns, which are known to hold more than
+        numbers, and for any batch of lines that it rejects. If a line has too few cells, or
+        too many that are filled, its position is returned instead.
+        """
+        if sum(map(len, lines)) < len(lines) * (width - 1):  # too short to be worth the memory
+            return next(i for i, line in enumerate(lines) if len(line) < width - 1)
+        values = np.empty((len(lines), width))
+        step = max(1, _CELLS_AT_ONCE // width)
+        for start in range(0, len(lines), step):
+            batch = lines[start : start + step]
+            block = self._parse_quickly(batch, irregular)
+            if block is not None and block.shape[0] == len(batch) and block.shape[1] >= width:
+                if np.isnan(block[:, width:]).all():
+                    values[start : start + step] = block[:, :width]
+                    continue
+            for i, cells in enumerate(map(self.split, batch), start):
+                if len(cells) < width or any(map(str.strip, cells[width:])):
+                    return i
+                values[i] = [self.number(cell) for cell in cells[:width]]
+        return values
+
+    def _parse_quickly(self, lines: Sequence[str], irregular: Sequence[int]) -> Floats | None:
+        delimiter = self.delimiter
+        if self.decimal == ",":
+            if delimiter == ",":
+                lines, delimiter = ["\t".join(self.split(line)) for line in lines], "\t"
+            lines = [_with_points(line) for line in lines]
+        try:
+            return np.loadtxt(
+                lines,
+                delimiter=None if delimiter == " " else delimiter,
+                comments=None,
+                quotechar='"',
+                converters=dict.fromkeys(irregular, Dialect(delimiter).number),
+                ndmin=2,
+            )
+        except ValueError:
+            return None
+
+
+def _with_points(text: str) -> str:
+    """Decimal commas as points. A point was no decimal mark, so it must not read as one."""
+    return text.replace(".", "x").replace(",", ".")
+
+
+def spread(items: Sequence[int], count: int) -> list[int]:
+    """At most `count` of the items, evenly spaced, with the first and the last."""
+    if len(items) <= count:
+        return list(items)
+    return [items[k * (len(items) - 1) // (count - 1)] for k in range(count)]
+
+
+def detect_dialect(
+    sample: Sequence[str], delimiter: str | None, decimal: str | None
+) -> tuple[Dialect, str | None]:
+    """The dialect that finds most digits in numbers, and a doubt about it, if there is one."""
+
+    def numbers(delimiter: str) -> list[list[str]]:
+        rows = (Dialect(delimiter).split(line) for line in sample)
+        ends = (row if len(row) <= 60 else row[:20] + row[20 :: len(row) // 20] for row in rows)
+        return [[cell for cell in map(str.strip, row) if _NUMBER.fullmatch(cell)] for row in ends]
+
+    def score(delimiter: str) -> int:
+        digits = 0
+        for line in sample:
+            cells = Dialect(delimiter).split(line[:600])
+            found = [cell for cell in map(str.strip, cells) if _NUMBER.fullmatch(cell)]
+            split_name = delimiter == " " and len(found) == 1 and "," in line  # "sample 12,5"
+            if len(cells) > 1 and not split_name:
+                digits += sum(map(str.isdigit, "".join(found)))
+            elif len(cells) == 1 and delimiter == ",":
+                digits += len("".join(found))
+        return digits * _DELIMITER_WEIGHTS[delimiter]
+
+    doubt = None
+    if delimiter is None:
+        delimiter = max(_DELIMITER_WEIGHTS, key=score)
+        rows = [line.strip() for line in sample if line.lstrip(" +-")[:1].isdigit()]
+        if (
+            delimiter == ","
+            and any("," in row for row in rows)
+            and all(map(_ONE_COMMA.fullmatch, rows))
+        ):
+            # "85,3" is one number or two. A header, or a row without a comma, tells which.
+            words = [line for line in sample if line.strip() not in rows]
+            paired = all("," in row for row in rows)
+            if decimal == "," or (
+                decimal is None and not (paired and any("," in w for w in words))
+            ):
+                delimiter = ";"
+                if decimal is None and paired and not words:
+                    doubt = (
+                        f"{rows[0]!r} may be one number or two; pass decimal=',' or delimiter=','"
+                    )
+    if decimal is None:
+        cells = [cell for row in numbers(delimiter) for cell in row]
+        commas = [cell for cell in cells if "," in cell]
+        decimal = "," if len(commas) > sum("." in cell for cell in cells) else "."
+        if decimal == "," and delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas)):
+            doubt = (
+                f"the comma in {commas[0]!r} may mark decimals or thousands; pass decimal=',' "
+                "or save the file without thousands separators"
+            )
+    return Dialect(delimiter, decimal), doubt

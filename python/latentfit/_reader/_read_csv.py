@@ -1,0 +1,164 @@
+"""`read_csv`: its options, and the steps from files to a `Dataset`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from .._dataset import Dataset
+from . import _joining, _roles
+from ._orientation import orient
+from ._table import Format, Table, Turned, read_table
+
+File: TypeAlias = str | PathLike[str]
+Key: TypeAlias = str | int
+
+
+def read_csv(
+    path: File | Iterable[File],
+    *,
+    target: Key | Sequence[Key] | None = None,
+    names: Sequence[str] | None = None,
+    targets_from: File | Iterable[File] | None = None,
+    axis_from: File | None = None,
+    samples_in: Literal["rows", "columns"] | None = None,
+    ids: Key | Literal[False] | None = None,
+    variables: Key | Sequence[Key] | slice | None = None,
+    spectra: Key | Sequence[Key] | None = None,
+    header: bool | int | None = None,
+    skip_lines: int | Iterable[int] | Literal[False] = (),
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read spectra, or any table of numbers, from delimited text.
+
+    The layout is detected, and printing the result shows what was understood. A column is given
+    by its name, in any letter case, or by its position from 0; lines count from 1.
+
+    Args:
+        path: a file, or several with the same channels, whose samples are stacked.
+        target: the column of reference values, for a 1-D `y`; or a list, for a 2-D one.
+        names: a name for every column of the file, in place of any header.
+        targets_from: files that hold the reference values, joined by ID where both sides have
+            IDs, and otherwise by order. `target` then picks from them; the default is all.
+        axis_from: a file that holds the wavelengths, as a row or a column.
+        samples_in: "rows" or "columns".
+        ids: the column that names the samples, or False for none. Rows that share an ID are
+            replicates.
+        variables: the columns of `X`, as a list or a slice of positions.
+        spectra: where samples run down the columns, the columns to read.
+        header: True or False, or the number of the header's line.
+        skip_lines: lines to leave out besides those detected, with -1 the last; or False to
+            leave out none.
+        delimiter: one character; " " stands for any run of white space.
+        decimal: "." or ",".
+        encoding: the name of a Python codec.
+
+    Raises:
+        ValueError: a file is damaged or ambiguous. The message gives the place and the remedy.
+    """
+    _check_choice("samples_in", samples_in, ("rows", "columns"))
+    _check_choice("decimal", decimal, (".", ","))
+    if delimiter is not None and (
+        len(delimiter) != 1 or delimiter in '"\r\n.' or delimiter.isalnum()
+    ):
+        raise ValueError(f"delimiter={delimiter!r} must be one character, such as ',' or '\\t'")
+    paths, targets = _paths("path", path), _listed("target", target)
+    if skip_lines is not False:
+        skip_lines = list(skip_lines) if isinstance(skip_lines, Iterable) else [skip_lines]
+    format = Format(encoding, delimiter, decimal, header, skip_lines)
+    own_targets = targets if targets and targets_from is None else []
+    stacked = not isinstance(path, str | PathLike)
+
+    parts, numbered = [], []
+    for file in paths:
+        table = read_table(file, format, None if names is None else list(names))
+        table = orient(table, samples_in, own_targets, _listed("spectra", spectra))
+        part, counted = _assemble(table, own_targets, ids, variables)
+        parts.append(part)
+        # The header of an export with one spectrum names the quantity; the file names the sample.
+        numbered.append(counted or (stacked and isinstance(table, Turned) and len(table) == 1))
+    data = _joining.stack(parts, paths, numbered) if stacked else parts[0]
+
+    def read_beside(file: Path) -> Table:
+        return read_table(file, Format(encoding), fallback=format)
+
+    if axis_from is not None:
+        data = _joining.with_axis(data, read_beside(Path(axis_from)))
+    if targets_from is not None:
+        tables = [read_beside(file) for file in _paths("targets_from", targets_from)]
+        data = _joining.with_targets(
+            data, tables, targets, by_id=ids is not False, numbered=numbered[0] and not stacked
+        )
+    if ids is False:
+        data = replace(data, ids=None)
+    is_list = isinstance(target, Iterable) and not isinstance(target, str)
+    return (
+        data.with_target(0) if data.y is not None and data.y.shape[1] == 1 and not is_list else data
+    )
+
+
+def _assemble(
+    table: Table,
+    targets: Sequence[Key],
+    ids: Key | None,
+    variables: Key | Sequence[Key] | slice | None,
+) -> tuple[Dataset, bool]:
+    """The dataset, with a 2-D `y`, and whether its IDs only count the rows."""
+    y_columns = [table.find(key, "target") for key in targets]
+    if isinstance(variables, slice):
+        x_columns = list(range(table.width)[variables])
+    else:
+        x_columns = [table.find(key, "variables") for key in _listed("variables", variables) or ()]
+    if both := set(x_columns) & set(y_columns):
+        raise ValueError(f"variables= includes the target {table.name(min(both))!r}; leave it out")
+    if ids is None or ids is False:
+        id_column = _roles.find_ids(table, {*y_columns, *x_columns})
+    else:
+        id_column = table.find(ids, "ids")
+    taken = {*y_columns} if id_column is None else {*y_columns, id_column}
+    if variables is None:
+        x_columns, axis = _roles.find_variables(table, taken)
+    else:
+        axis = _roles.axis_of(table, x_columns)
+    if not x_columns:
+        raise ValueError(f"{table.path} has no columns left to be variables; pass variables=")
+    if ids is False:
+        taken, id_column = {*y_columns}, None
+    data = Dataset(
+        table.numbers(x_columns),
+        table.numbers(y_columns, gaps=True).copy() if y_columns else None,
+        axis=axis,
+        ids=None if id_column is None else _roles.read_ids(table, id_column),
+        feature_names=[table.name(j) for j in x_columns] if table.labels else None,
+        target_names=[table.name(j) for j in y_columns],
+        columns=_roles.other_columns(table, {*taken, *x_columns}),
+        notes=table.notes,
+    )
+    return data, id_column is not None and _roles.is_row_numbers(table, id_column)
+
+
+def _check_choice(argument: str, value: object, choices: tuple[str, str]) -> None:
+    if value is not None and value not in choices:
+        raise ValueError(f"{argument}={value!r} must be {choices[0]!r} or {choices[1]!r}")
+
+
+def _listed(argument: str, value: Any) -> list[Any] | None:
+    """One item or several, as a list."""
+    if value is None:
+        return None
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not items:
+        raise ValueError(f"{argument} is an empty list")
+    return items
+
+
+def _paths(argument: str, value: File | Iterable[File]) -> list[Path]:
+    files = _listed(argument, value) or [value]
+    if not all(isinstance(file, str | PathLike) for file in files) or hasattr(value, "read"):
+        raise ValueError(
+            f"{argument} must be a path or a list of paths, not {type(value).__name__}"
+        )
+    return [Path(file) for file in files]  # type: ignore[arg-type]
