@@ -5,30 +5,16 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from .._result import Floats
 
-MISSING = frozenset(
-    [
-        "",
-        "-",
-        "--",
-        "?",
-        ".",
-        "NA",
-        "na",
-        "N/A",
-        "n/a",
-        "#N/A",
-        "<NA>",
-        "n.a.",
-        "None",
-        "null",
-        "NULL",
-    ]
-)
+Item = TypeVar("Item")
+
+MISSING = {"", "-", "--", "?", ".", "None", "null", "NULL"}
+MISSING |= {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "n.a.", "NaN", "nan"}
 # A cell with a space in it is usual beside a tab or a semicolon, so those two count for more.
 _DELIMITER_WEIGHTS = {",": 1, "\t": 4, ";": 4, "|": 1, " ": 1}
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d+)?")
@@ -67,6 +53,9 @@ class Dialect:
         except ValueError:
             return math.nan if cell.strip() in MISSING else math.inf
 
+    def numbers(self, cells: Sequence[str]) -> list[float]:
+        return list(map(self.number, cells))
+
     def parse(self, lines: Sequence[str], width: int, irregular: Sequence[int]) -> Floats | int:
         """The first `width` cells of each line as `number` reads them.
 
@@ -81,17 +70,18 @@ class Dialect:
         for start in range(0, len(lines), step):
             batch = lines[start : start + step]
             block = self._parse_quickly(batch, irregular)
-            if block is not None and block.shape[0] == len(batch) and block.shape[1] >= width:
-                if np.isnan(block[:, width:]).all():
-                    values[start : start + step] = block[:, :width]
-                    continue
+            whole = len(block) == len(batch) and block.shape[1] >= width
+            if whole and np.isnan(block[:, width:]).all():
+                values[start : start + step] = block[:, :width]
+                continue
             for i, cells in enumerate(map(self.split, batch), start):
                 if len(cells) < width or any(map(str.strip, cells[width:])):
                     return i
-                values[i] = [self.number(cell) for cell in cells[:width]]
+                values[i] = self.numbers(cells[:width])
         return values
 
-    def _parse_quickly(self, lines: Sequence[str], irregular: Sequence[int]) -> Floats | None:
+    def _parse_quickly(self, lines: Sequence[str], irregular: Sequence[int]) -> Floats:
+        """Every cell of the lines, or no rows if NumPy rejects one."""
         delimiter = self.delimiter
         if self.decimal == ",":
             if delimiter == ",":
@@ -107,7 +97,7 @@ class Dialect:
                 ndmin=2,
             )
         except ValueError:
-            return None
+            return np.empty((0, 0))
 
 
 def _with_points(text: str) -> str:
@@ -115,62 +105,65 @@ def _with_points(text: str) -> str:
     return text.replace(".", "x").replace(",", ".")
 
 
-def spread(items: Sequence[int], count: int) -> list[int]:
+def spread(items: Sequence[Item], count: int) -> list[Item]:
     """At most `count` of the items, evenly spaced, with the first and the last."""
     if len(items) <= count:
         return list(items)
     return [items[k * (len(items) - 1) // (count - 1)] for k in range(count)]
 
 
-def detect_dialect(
-    sample: Sequence[str], delimiter: str | None, decimal: str | None
-) -> tuple[Dialect, str | None]:
-    """The dialect that finds most digits in numbers, and a doubt about it, if there is one."""
+class AmbiguousDialect(Exception):
+    """A comma may mean two things; the message says which, and the remedy."""
 
-    def numbers(delimiter: str) -> list[list[str]]:
-        rows = (Dialect(delimiter).split(line) for line in sample)
-        ends = (row if len(row) <= 60 else row[:20] + row[20 :: len(row) // 20] for row in rows)
-        return [[cell for cell in map(str.strip, row) if _NUMBER.fullmatch(cell)] for row in ends]
 
-    def score(delimiter: str) -> int:
-        digits = 0
-        for line in sample:
-            cells = Dialect(delimiter).split(line[:600])
-            found = [cell for cell in map(str.strip, cells) if _NUMBER.fullmatch(cell)]
-            split_name = delimiter == " " and len(found) == 1 and "," in line  # "sample 12,5"
-            if len(cells) > 1 and not split_name:
-                digits += sum(map(str.isdigit, "".join(found)))
-            elif len(cells) == 1 and delimiter == ",":
-                digits += len("".join(found))
-        return digits * _DELIMITER_WEIGHTS[delimiter]
-
-    doubt = None
+def detect_dialect(sample: Sequence[str], delimiter: str | None, decimal: str | None) -> Dialect:
+    """The dialect of some lines, as far as the user left it open."""
     if delimiter is None:
-        delimiter = max(_DELIMITER_WEIGHTS, key=score)
-        rows = [line.strip() for line in sample if line.lstrip(" +-")[:1].isdigit()]
-        if (
-            delimiter == ","
-            and any("," in row for row in rows)
-            and all(map(_ONE_COMMA.fullmatch, rows))
-        ):
-            # "85,3" is one number or two. A header, or a row without a comma, tells which.
-            words = [line for line in sample if line.strip() not in rows]
-            paired = all("," in row for row in rows)
-            if decimal == "," or (
-                decimal is None and not (paired and any("," in w for w in words))
-            ):
-                delimiter = ";"
-                if decimal is None and paired and not words:
-                    doubt = (
-                        f"{rows[0]!r} may be one number or two; pass decimal=',' or delimiter=','"
-                    )
+        delimiter = max(_DELIMITER_WEIGHTS, key=lambda candidate: _score(candidate, sample))
+        if delimiter == "," and _is_one_column(sample, decimal):
+            delimiter = ";"
     if decimal is None:
-        cells = [cell for row in numbers(delimiter) for cell in row]
+        rows = [Dialect(delimiter).split(line) for line in sample]
+        cells = [cell for row in rows for cell in _numbers(row[:30] + spread(row[30:], 30))]
         commas = [cell for cell in cells if "," in cell]
         decimal = "," if len(commas) > sum("." in cell for cell in cells) else "."
         if decimal == "," and delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas)):
-            doubt = (
+            raise AmbiguousDialect(
                 f"the comma in {commas[0]!r} may mark decimals or thousands; pass decimal=',' "
                 "or save the file without thousands separators"
             )
-    return Dialect(delimiter, decimal), doubt
+    return Dialect(delimiter, decimal)
+
+
+def _numbers(cells: Sequence[str]) -> list[str]:
+    """The cells that are numbers with either decimal mark."""
+    return list(filter(_NUMBER.fullmatch, map(str.strip, cells)))
+
+
+def _score(delimiter: str, sample: Sequence[str]) -> int:
+    """How many digits end up in numbers, if the lines are split at the delimiter."""
+    digits = 0
+    for line in sample:
+        cells = Dialect(delimiter).split(line[:1000])
+        numbers = _numbers(cells)
+        split_name = delimiter == " " and len(numbers) == line.count(",") == 1  # "sample 12,5"
+        if (len(cells) > 1 or delimiter == ",") and not split_name:
+            digits += sum(map(str.isdigit, "".join(numbers)))
+    return digits * _DELIMITER_WEIGHTS[delimiter]
+
+
+def _is_one_column(sample: Sequence[str], decimal: str | None) -> bool:
+    """Whether lines such as "85,3" hold one number each. A header, or a line "86", tells."""
+    rows = [line.strip() for line in sample if line.lstrip(" +-")[:1].isdigit()]
+    if not any("," in row for row in rows) or not all(map(_ONE_COMMA.fullmatch, rows)):
+        return False
+    if decimal is not None:
+        return decimal == ","
+    others = [line for line in sample if line.strip() not in rows]
+    if others:
+        return "," not in others[-1] and "," not in others[0]
+    if all("," in row for row in rows):
+        raise AmbiguousDialect(
+            f"{rows[0]!r} may be one number or two; pass decimal=',' or delimiter=','"
+        )
+    return True

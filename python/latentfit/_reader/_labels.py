@@ -20,7 +20,8 @@ _PLAIN = re.compile(r"[-+]?\d{1,20}(?:[.,]\d*)?(?:[eE][-+]?\d\d?\d?)?")
 _CHANNEL = re.compile(rf"(.*?)(\d+(?:[.,]\d+)?)([\W_]*(?:{_AXIS_UNIT})\W*|\D*)", re.I)
 _CHANNEL_WORD = re.compile(rf"x|band|nir|abs|spc|{_AXIS_WORD}|{_AXIS_UNIT}")
 _UNIT = re.compile(
-    rf"[(\[].*[)\]]|\W*|{_AXIS_UNIT}|units?:?|a\.?u\.?|abs|counts|°.|\S*%.*|\w{{1,4}}/\w{{1,5}}|[kmµ]?g|m[lm]",
+    rf"[(\[].*[)\]]|\W*|{_AXIS_UNIT}|units?:?|a\.?u\.?|abs|counts|°.|\S*%.*"
+    r"|\w{1,4}/\w{1,5}|[kmµ]?g|m[lm]",
     re.I,
 )
 _SAMPLE = r"sample|specimen|especimen|probe|[eé]chantillon|muestra|amostra|campione|样品|样本"
@@ -31,7 +32,7 @@ _GROUPING = re.compile(
     r"|variety|cultivar|species|product|set|dataset|fold|project|study|rep|replicate)\b"
 )
 _BOOKKEEPING = re.compile(
-    r"|unnamed \d+|index|idx|row(?: ?names?)?|obs|nr|year|yr|jahr|ann[eé]e|año|.* year|date"
+    r"unnamed \d+|index|idx|row(?: ?names?)?|obs|nr|year|yr|jahr|ann[eé]e|año|.* year|date"
     r"|batch|replicate|rep|fold"
 )
 _SIGNAL = re.compile(
@@ -100,12 +101,32 @@ def is_ordered(values: Floats) -> bool:
     return len(values) > 1 and bool(max(rising.mean(), falling.mean()) >= 0.95)
 
 
-def is_regular(values: Floats) -> bool:
+def is_regular(values: Floats, tolerance: float = 0.15) -> bool:
     """Whether, once sorted, most steps are like the step before, as an instrument's are."""
     with np.errstate(all="ignore"):
         steps = np.diff(np.sort(values))
-        alike = np.abs(np.diff(steps)) < 0.15 * steps[1:]
+        alike = np.abs(np.diff(steps)) < tolerance * steps[1:]
     return len(values) > 2 and bool(alike.mean() >= 0.8)
+
+
+def axis_evidence(numbers: Floats, below: Floats) -> int:
+    """How surely `numbers` are wavelengths, and no sample like the rows `below`, from 0 to 3."""
+    largest = np.abs(np.where(np.isfinite(below), below, 0)).max(0)
+    distinct = len(np.unique(numbers)) >= 0.9 * len(numbers)
+    apart = bool(distinct and numbers.min() > 1 and (numbers / 8 > largest).mean() >= 0.9)
+    ordered, regular = is_ordered(numbers), is_regular(numbers)
+    if apart:  # many times larger than anything under them
+        if len(numbers) < 3:
+            return int(numbers.min() >= 100)
+        return 1 if not (ordered or regular) else 2 if len(numbers) < 8 else 3
+    if len(numbers) < 3 or not (ordered or regular):
+        return 0
+    alike = (is_regular(row, 1e-6) and is_ordered(row) == ordered for row in below)
+    if is_regular(numbers, 1e-6) and not any(alike):
+        return 3 if len(numbers) >= 8 else int(ordered)
+    if len(numbers) < 8 or not ordered or any(map(is_ordered, below)):
+        return 0
+    return 3 if numbers.max() >= 100 or (regular and len(numbers) >= 30) else 1
 
 
 def find_channels(labels: Sequence[str]) -> list[dict[int, float]]:

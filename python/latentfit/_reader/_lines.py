@@ -7,6 +7,9 @@ from pathlib import Path
 MAX_BYTES = 2**30
 MAX_LINES = 10_000_000
 
+# Digits say nothing about an encoding, so a table's few words are matched to the usual ones.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5"]
+_ENCODINGS += ["cp932", "cp949", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "latin_1"]
 _BINARY_FORMATS = {
     b"PK\x03\x04": "a workbook (.xlsx, .ods) or another zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
@@ -21,8 +24,8 @@ _CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*+"(?:[,;\t]|$)')
 _MAX_LINES_IN_CELL = 50
 
 
-def read_lines(path: Path, encoding: str | None) -> list[str]:
-    """The lines, with their ends. Line `i + 1` of the file is at index `i`."""
+def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
+    """The lines, with their ends, and the encoding. Line `i + 1` of the file is at index `i`."""
     from charset_normalizer import from_bytes
 
     if path.stat().st_size > MAX_BYTES:
@@ -30,7 +33,8 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
     raw = path.read_bytes()
     kind = next((kind for magic, kind in _BINARY_FORMATS.items() if raw.startswith(magic)), None)
     not_text = f"{path} is {kind or 'a binary file'}, not a text table; save or export it as CSV"
-    if not (kind or encoding) and (match := from_bytes(raw).best()):
+    not_text += "" if kind else " (or pass encoding=, if it is text)"
+    if not (kind or encoding) and (match := from_bytes(raw, cp_isolation=_ENCODINGS).best()):
         encoding = match.encoding
     if kind or not encoding:
         raise ValueError(not_text)
@@ -48,7 +52,7 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
         raise ValueError(not_text)
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     _join_quoted_breaks(lines)
-    return lines
+    return lines, encoding
 
 
 def _join_quoted_breaks(lines: list[str]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from .._dataset import abridge, find_name
 from .._result import Floats
 from . import _labels
+from ._dialect import spread
 from ._table import Table
 
 _SHORTEST_UNNAMED_AXIS = 10
@@ -24,11 +25,10 @@ def orient(
     axis = _named_axis(table)
     if samples_in is None and spectra is None and not _runs_down(table, axis, targets):
         return table
-    if axis is None and (
-        not table.is_numeric(0)
-        or _labels.is_ordered(_first_column(table))
-        or _labels.is_regular(_first_column(table))
-    ):
+    side = _first_column(table)
+    in_steps = _labels.is_ordered(side) or _labels.is_regular(side)
+    cornered = table.labels is not None and not table.label(0)
+    if axis is None and (in_steps or cornered or not table.is_numeric(0)):
         axis = 0
     samples = list(range(0 if axis is None else axis + 1, table.width))
     if axis is not None:
@@ -48,7 +48,8 @@ def orient(
 
 
 def _first_column(table: Table) -> Floats:
-    return table.values[np.isfinite(table.values[:, 0]), 0]
+    column = table.values[:, 0]
+    return np.extract(np.isfinite(column), column)
 
 
 def _named_axis(table: Table) -> int | None:
@@ -62,45 +63,44 @@ def _runs_down(table: Table, axis: int | None, targets: Sequence[str | int]) -> 
     labels = table.labels or []
     if table.width < 2 or any(not isinstance(t, str) or find_name(t, labels) for t in targets):
         return False
-    runs = _labels.find_channels(labels)
-    across = _labels.numbers_of(runs[0]) if runs else np.empty(0)
-    has_axis = len(across) > 0 and not _labels.is_counter(across)
+    channels = next(iter(_labels.find_channels(labels)), {})
+    across = _labels.numbers_of(channels)
+    if _labels.is_counter(across):  # 1, 2, 3 or S1, S2, S3 number samples just as well
+        across = across[:0]
     if axis is not None:
-        return not (has_axis and _labels.is_counter(table.values[:, axis]))
-    if _labels.id_rank(table.label(0)) and (has_axis or not targets):
+        return not (len(across) and _labels.is_counter(table.values[:, axis]))
+    if _labels.id_rank(table.label(0)) and (len(across) or not targets):
         return False
-    if not table.is_numeric(0):  # labels such as "900 nm" down the side
-        side = [cell.lower() for cell in table.text(0)]
-        marked = [cell for cell in side if _labels.is_wavelength(cell)]
-        return not has_axis and len(marked) >= max(3, len(side) / 2)
+    if table.is_numeric(0):
+        return _is_unnamed_axis(table, across)
+    if len(across) and not _labels.names_axis(labels[0]):
+        return False
+    side = spread(range(len(table)), 50)  # labels such as "900 nm" may run down the side
+    return sum(_labels.is_wavelength(table.cell(i, 0)) for i in side) >= max(3, len(side) / 2)
 
-    down = _first_column(table)
-    if len(down) < 3 or not _labels.is_ordered(down):
+
+def _is_unnamed_axis(table: Table, across: Floats) -> bool:
+    """Whether the first column holds wavelengths, given those that the header may hold."""
+    down, label = _first_column(table), table.label(0)
+    if not (_labels.is_ordered(down) and _labels.is_regular(down)):
         return False
-    kinds = [_labels.signal_kind(label) for label in labels[1:]]
-    if (
-        kinds
-        and not _labels.is_counter(down)
-        and all(map(_labels.is_derived, kinds))
-        and not has_axis
-        and _labels.is_regular(down)
-    ):
+    unnamed = _labels.is_unnamed(label)
+    kinds = [_labels.signal_kind(table.label(j)) for j in range(1, table.width)]
+    if _labels.is_counter(down) or (_labels.is_bookkeeping(label) and not unnamed):
+        return False
+    if all(map(_labels.is_derived, kinds)) and not len(across):
         return True
-    if len(down) < _SHORTEST_UNNAMED_AXIS and not (
-        labels and _labels.is_unnamed(labels[0]) and down.min() >= 100
-    ):
-        return False
-    if _labels.is_counter(down) or not _labels.is_regular(down):
+    if len(down) < _SHORTEST_UNNAMED_AXIS and not (table.labels and unnamed and down.min() >= 100):
         return False
     consecutive = _labels.is_consecutive(down)  # sample numbers, or steps of 1 nm
-    if table.label(0) and not _labels.is_unnamed(table.label(0)):
-        if has_axis or _labels.is_bookkeeping(table.label(0)):
+    if len(across):
+        sample_numbers = consecutive and not _labels.is_consecutive(across)
+        if not unnamed or sample_numbers or len(across) >= len(down):
             return False
-    elif has_axis:
-        if len(across) >= len(down) or (consecutive and not _labels.is_consecutive(across)):
-            return False
-    elif table.width == 2 or (labels and not consecutive) or _is_smoother_down(table.values[:, 1:]):
-        return True
+    elif unnamed:
+        under_names = table.labels and not consecutive
+        if table.width == 2 or under_names or _is_smoother_down(table.values[:, 1:]):
+            return True
     raise ValueError(
         f"{table.place(0, 0)}: the column runs evenly from {down[0]:g} to {down[-1]:g}, so it may "
         "hold wavelengths; pass samples_in='columns' if it does, or samples_in='rows'"
@@ -108,10 +108,11 @@ def _runs_down(table: Table, axis: int | None, targets: Sequence[str | int]) -> 
 
 
 def _is_smoother_down(values: Floats) -> bool:
-    """Whether neighbours differ less down a column than along a row, as a spectrum's do."""
+    """Whether values bend less down a column than along a row, as a spectrum's do."""
     corner = np.nan_to_num(values[:500, :500], posinf=0, neginf=0).clip(-1e100, 1e100)
-    down, along = (np.abs(np.diff(corner, axis=axis)).mean() for axis in (0, 1))
-    return bool(down < along)
+    order = min(2, min(corner.shape) - 1)
+    down, along = (np.abs(np.diff(corner, order, axis)).mean() for axis in (0, 1))
+    return bool(2 * down < along)
 
 
 def _refuse_long_form(table: Table, axis: int) -> None:

@@ -6,9 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from .._dataset import Dataset
-from . import _joining, _roles
+from . import _labels, _roles
 from ._orientation import orient
+from ._references import with_targets
+from ._stacking import stack
 from ._table import Format, Table, Turned, read_table
 
 File: TypeAlias = str | PathLike[str]
@@ -74,30 +78,29 @@ def read_csv(
 
     parts, numbered = [], []
     for file in paths:
-        table = read_table(file, format, None if names is None else list(names))
+        table = read_table(file, format)
+        if names is not None:
+            table = table.with_labels(_listed("names", names) or ())
         table = orient(table, samples_in, own_targets, _listed("spectra", spectra))
         part, counted = _assemble(table, own_targets, ids, variables)
         parts.append(part)
         # The header of an export with one spectrum names the quantity; the file names the sample.
         numbered.append(counted or (stacked and isinstance(table, Turned) and len(table) == 1))
-    data = _joining.stack(parts, paths, numbered) if stacked else parts[0]
+    data = stack(parts, paths, numbered) if stacked else parts[0]
 
-    def read_beside(file: Path) -> Table:
-        return read_table(file, Format(encoding), fallback=format)
-
+    beside = Format(encoding)  # the other files are often written in another way
     if axis_from is not None:
-        data = _joining.with_axis(data, read_beside(Path(axis_from)))
+        data = _with_axis(data, read_table(Path(axis_from), beside, fallback=format))
     if targets_from is not None:
-        tables = [read_beside(file) for file in _paths("targets_from", targets_from)]
-        data = _joining.with_targets(
-            data, tables, targets, by_id=ids is not False, numbered=numbered[0] and not stacked
-        )
+        files = _paths("targets_from", targets_from)
+        tables = [read_table(file, beside, fallback=format) for file in files]
+        counted = numbered[0] and not stacked
+        data = with_targets(data, tables, targets, numbered=counted, by_id=ids is not False)
     if ids is False:
         data = replace(data, ids=None)
     is_list = isinstance(target, Iterable) and not isinstance(target, str)
-    return (
-        data.with_target(0) if data.y is not None and data.y.shape[1] == 1 and not is_list else data
-    )
+    single = data.y is not None and data.y.shape[1] == 1 and not is_list
+    return data.with_target(0) if single else data
 
 
 def _assemble(
@@ -140,6 +143,31 @@ def _assemble(
     return data, id_column is not None and _roles.is_row_numbers(table, id_column)
 
 
+def _with_axis(data: Dataset, table: Table) -> Dataset:
+    """Add the wavelengths that a table holds in one row or column, beside any index."""
+    if len(table) == 1:
+        axis = table.numbers(range(int(not table.is_numeric(0)), table.width) or [0])[0]
+    else:
+        columns = [j for j in range(table.width) if table.is_numeric(j)]
+        columns = [j for j in columns if not _labels.is_counter(table.values[:, j])] or columns
+        if len(columns) != 1:
+            raise ValueError(f"axis_from: {table.path} must hold one row or one column of numbers")
+        axis = table.numbers(columns)[:, 0]
+    n, p = data.X.shape
+    if len(axis) != p:
+        remedy = "pass samples_in='columns'" if len(axis) == n else "check target= and variables="
+        raise ValueError(
+            f"axis_from: {table.path} has {len(axis)} wavelengths for {p} variables; {remedy}"
+        )
+    own = data.axis
+    if own is not None and not _labels.is_counter(own) and not np.allclose(own, axis, rtol=1e-3):
+        raise ValueError(
+            f"axis_from: {table.path} disagrees with the wavelengths in the spectra's own file; "
+            "leave it out"
+        )
+    return replace(data, axis=axis.copy(), notes=(*data.notes, *table.notes))
+
+
 def _check_choice(argument: str, value: object, choices: tuple[str, str]) -> None:
     if value is not None and value not in choices:
         raise ValueError(f"{argument}={value!r} must be {choices[0]!r} or {choices[1]!r}")
@@ -161,4 +189,4 @@ def _paths(argument: str, value: File | Iterable[File]) -> list[Path]:
         raise ValueError(
             f"{argument} must be a path or a list of paths, not {type(value).__name__}"
         )
-    return [Path(file) for file in files]  # type: ignore[arg-type]
+    return [Path(file) for file in files]

@@ -18,6 +18,7 @@ _MOST_REPLICATES = 20
 _FORMATTED_NUMBER = re.compile(
     r"[-+$€£]?\d{1,3}(?:[.,' \xa0\u202f]\d{3})*(?:[.,]\d+)? ?[%€]?|-?\d+[.,]\d+"
 )
+_X_NAME = re.compile(r"x\d*|X\d+")
 _THOUSANDS = re.compile(r"\D*\d{1,2}[.,]\d{3}\D*")
 
 
@@ -27,52 +28,53 @@ def find_ids(table: Table, taken: Collection[int]) -> int | None:
     Rows that share an ID count as replicates, so a column with repeats is taken only if its
     label calls it an ID of samples, or suggests so and its groups are many and small.
     """
-    if isinstance(table, Turned) and table.names:
-        return 0
-    ranks = {
-        j: _labels.id_rank(label)
-        for j, label in enumerate(table.labels or ())
-        if not label[:1].isdigit()
-    }
+    labels = enumerate(table.labels or ())
+    ranks = {j: _labels.id_rank(label) for j, label in labels if not label[-3:].isdigit()}
     named = sorted((j for j, rank in ranks.items() if rank), key=lambda j: -ranks[j])
     unnamed = [0] if _is_row_names(table) else []
-    worded = [j for j in range(min(3, table.width)) if np.isinf(table.values[:, j]).all()]
-    for j in named + unnamed + worded:
+    worded = [j for j in range(min(3, table.width)) if _is_text(table, j)]
+    for j in (j for j in named + unnamed + worded if j not in taken):
         groups = Counter(cell for cell in table.text(j) if cell not in MISSING)
-        if j in taken or not groups:
-            continue
-        largest = max(groups.values())
-        if largest == 1 or (ranks.get(j) == 2 and len(groups) > 1):
+        largest = max(groups.values(), default=0)
+        if largest == 1 or (ranks.get(j) == 2 and (len(groups) > 1 or 0 < largest < 10)):
             return j
-        suggested = j in named or (j in unnamed and j in worded)
-        if (
-            suggested
-            and largest <= _MOST_REPLICATES
-            and 2 * len(groups) >= largest
-            and len(groups) > 2
-        ):
+        small_and_many = len(groups) > 2 and largest <= min(_MOST_REPLICATES, 2 * len(groups))
+        if small_and_many and (j in named or (j in unnamed and j in worded)):
             return j
     return None
 
 
+def _is_text(table: Table, j: int) -> bool:
+    return bool(np.isinf(table.values[:, j]).all()) and not _has_formatted_numbers(table, j)
+
+
 def _is_row_names(table: Table) -> bool:
+    """Whether the first column stands beside the table, with no label to say what it is."""
+    if isinstance(table, Turned):
+        return table.names is not None
     if table.labels:
         return _labels.is_unnamed(table.labels[0])
-    counts = len(table) >= 4 and _labels.is_counter(table.values[:, 0])
-    return table.width > 1 and (counts or not table.is_numeric(0))
+    if table.width == 1:
+        return False
+    first, rest = table.values[:, 0], table.values[:20, 1:]
+    counts = len(table) >= 4 and _labels.is_counter(first)
+    # Whole numbers are not a channel of a long spectrum that has none.
+    whole = table.width > 30 and len(table) > 2 and first.any() and _share_whole(first) == 1
+    return counts or not table.is_numeric(0) or bool(whole and _share_whole(rest) < 0.1)
+
+
+def _share_whole(values: Floats) -> float:
+    return float((values == np.floor(values)).mean())
 
 
 def read_ids(table: Table, j: int) -> list[str]:
     """A sample without an ID gets one of its own, so that it is no replicate of the others."""
     ids = table.text(j)
-    if blank := [
-        i for i, name in enumerate(ids) if not name or name in ("NA", "NaN", "nan", "#N/A")
-    ]:
-        table.notes.append(
-            f"{table.path.name}: {len(blank)} samples have no ID; they are named by position"
-        )
-        for i in blank:
-            ids[i] = f"{table.path.stem} #{i + 1}"
+    blank = [i for i, name in enumerate(ids) if name in MISSING]
+    for i in blank:
+        ids[i] = f"{table.path.stem} #{i + 1}"
+    if blank:
+        table.notes.append(f"samples without an ID are named by position, as {ids[blank[0]]!r}")
     return ids
 
 
@@ -83,9 +85,8 @@ def is_row_numbers(table: Table, j: int) -> bool:
 
 def find_variables(table: Table, taken: Collection[int]) -> tuple[list[int], Floats | None]:
     """The columns of X, and their wavelengths if the labels give them."""
-    runs = _labels.find_channels(
-        ["" if j in taken else label for j, label in enumerate(table.labels or ())]
-    )
+    free = ["" if j in taken else label for j, label in enumerate(table.labels or ())]
+    runs = _labels.find_channels(free)
     axes = [run for run in runs if not _labels.is_counter(_labels.numbers_of(run))]
     if len(axes) > 1 and min(axes[1].values()) >= 100:
         spans = [f"{table.label(min(run))!r} to {table.label(max(run))!r}" for run in axes]
@@ -97,18 +98,10 @@ def find_variables(table: Table, taken: Collection[int]) -> tuple[list[int], Flo
         return _other_numbers(table, taken), None
     run = _without_stray(runs[0])
     columns = list(run)
-    for j in range(columns[0], columns[-1]):
-        if (
-            j not in run
-            and j not in taken
-            and table.is_numeric(j)
-            and (
-                not table.label(j)
-                or table.label(j)[0].isdigit()
-                or re.match(r"\D*", table.label(j))[0]
-                == re.match(r"\D*", table.label(columns[0]))[0]
-            )
-        ):
+    stem = re.split(r"\d", table.label(columns[0]))[0]
+    for j in sorted(set(range(columns[0], columns[-1])).difference(run, taken)):
+        alike = not table.label(j) or re.match(re.escape(stem) + r"\d", table.label(j))
+        if alike and table.is_numeric(j):
             raise ValueError(
                 f"{table.place(0, j)}: the column lies inside the spectrum, but its label is not "
                 "like the others; correct it, or pick the columns with variables="
@@ -126,19 +119,15 @@ def axis_of(table: Table, columns: Sequence[int]) -> Floats | None:
 
 def _axis(table: Table, run: dict[int, float]) -> Floats | None:
     axis = _labels.numbers_of(run)
-    if (
-        not np.isfinite(axis).all()
-        or _labels.is_counter(axis)
-        and not table.label(min(run))[0].isdigit()
-    ):
+    named = not table.label(min(run))[0].isdigit()
+    if not np.isfinite(axis).all() or (named and _labels.is_counter(axis)):
         return None  # V1, V2, ... are names
-    for j in (
-        j for j, number in run.items() if number < 100 and _THOUSANDS.fullmatch(table.label(j))
-    ):
-        mark = "," if "," in table.label(j) else "."
-        if mark != table.dialect.decimal and (axis.max() >= 100 or mark == ","):
+    other_mark = "." if table.dialect.decimal == "," else ","
+    for label in (table.label(j) for j in run if run[j] < 100):
+        grouped = other_mark in label and _THOUSANDS.fullmatch(label)
+        if grouped and (axis.max() >= 100 or other_mark == ","):
             raise ValueError(
-                f"{table.path}: the label {table.label(j)!r} seems to have a thousands separator; "
+                f"{table.path}: the label {label!r} seems to have a thousands separator; "
                 "save the file without them"
             )
     return axis
@@ -161,23 +150,17 @@ def _without_stray(run: dict[int, float]) -> dict[int, float]:
 def _other_numbers(table: Table, taken: Collection[int]) -> list[int]:
     """The variables of a table without an axis: the numeric columns that measure something."""
     free = [j for j in range(table.width) if j not in taken]
-    numeric = [j for j in free if table.is_numeric(j) or _has_formatted_numbers(table, j)]
-    if not table.labels:  # nothing says that an empty or spoilt column is not part of a spectrum
-        return [
-            j
-            for j in free
-            if numeric
-            and numeric[0] <= j <= numeric[-1]
-            and (j in numeric or not np.isinf(table.values[:, j]).all())
-        ]
-    columns = [
-        j
-        for j in numeric
-        if not (_labels.is_bookkeeping(table.label(j)) and (table.label(j) or j == 0))
-    ]
-    if len(columns) > 1 and len(table) >= 4 and _labels.is_counter(table.values[:, columns[0]]):
-        if not re.fullmatch(r"x\d*|X\d+", table.label(columns[0])):
-            columns.pop(0)
+    if table.labels:
+        numeric = [j for j in free if table.is_numeric(j) or _has_formatted_numbers(table, j)]
+    else:  # nothing says that an empty or spoilt column is not part of a spectrum
+        words = set(np.flatnonzero(np.isinf(table.values).all(0)))
+        numeric = [j for j in free if j not in words or _has_formatted_numbers(table, j)]
+    columns = [j for j in numeric if not (table.labels and _labels.is_bookkeeping(table.label(j)))]
+    if len(columns) > 1:
+        label, values = table.label(columns[0]), table.values[:, columns[0]]
+        counts = len(table) >= 4 and _labels.is_counter(values)
+        if (columns[0] == 0 and _is_row_names(table)) or (counts and not _X_NAME.fullmatch(label)):
+            del columns[0]
     if left := [repr(table.name(j)) for j in numeric if j not in columns]:
         table.notes.append(f"not taken as variables (see variables=): {abridge(left)}")
     return columns
@@ -194,11 +177,8 @@ def other_columns(table: Table, taken: Collection[int]) -> dict[str, NDArray[Any
     for j in range(table.width):
         if j in taken or (not table.label(j) and np.isnan(table.values[:, j]).all()):
             continue
-        name = (
-            table.name(j) if table.name(j) not in columns else f"{table.name(j)} (column {j + 1})"
-        )
-        values = table.values[:, j]
-        columns[name] = (
-            np.array(table.text(j), dtype=object) if np.isinf(values).any() else values.copy()
-        )
+        name, values = table.name(j), table.values[:, j].copy()
+        if name in columns:
+            name += f" (column {j + 1})"
+        columns[name] = np.array(table.text(j), dtype=object) if np.isinf(values).any() else values
     return columns

@@ -11,9 +11,12 @@ import numpy as np
 
 from .._dataset import abridge, find_name
 from .._result import Floats
-from ._dialect import Dialect, detect_dialect, spread
-from ._layout import Ambiguous, LayoutFinder
+from . import _labels
+from ._dialect import AmbiguousDialect, Dialect, detect_dialect, spread
+from ._header import AmbiguousHeader
+from ._layout import Layout, LayoutFinder
 from ._lines import read_lines
+from ._rows import Line
 
 MAX_COLUMNS = 1_000_000
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
@@ -89,16 +92,24 @@ class Table:
         if found:
             problem = f"names {len(found)} columns of {self.path}; give a position: {found[:12]}"
         elif self.labels:
-            names = [repr(name) for name in self.labels if name]
-            worded = [name for name in names if not any(map(str.isdigit, name))]
-            choices = abridge(
-                names if len(names) <= 30 else worded + [n for n in names[:20] if n not in worded],
-                30,
-            )
-            problem = f"is not a column of {self.path}, which has {choices}"
+            # The channels of a spectrum come last, so that it is they that are left out.
+            spectrum = next(iter(_labels.find_channels(self.labels)), {})
+            order = sorted(range(self.width), key=lambda j: j in spectrum)
+            choices = [repr(self.labels[j]) for j in order if self.labels[j]]
+            limit = min(60, self.width - len(spectrum) + 3)
+            problem = f"is not a column of {self.path}, which has {abridge(choices, limit)}"
+            if not key.isascii():
+                problem += "; if those are garbled, pass encoding="
         else:
             problem = f"needs a header, and {self.path} has none; give a position, or pass names="
         raise ValueError(f"{argument}={key!r} {problem}")
+
+    def with_labels(self, names: Sequence[object]) -> "Table":
+        if len(names) != self.width:
+            raise ValueError(
+                f"names has {len(names)} entries, but {self.path} has {self.width} columns"
+            )
+        return replace(self, labels=[_tidy(str(name)) for name in names])
 
     def numbers(self, columns: Sequence[int], *, gaps: bool = False) -> Floats:
         """The values of some columns. Text is refused, and so are missing values unless `gaps`."""
@@ -131,7 +142,7 @@ class Table:
         """The table whose rows are the columns `samples`, labelled by the column `axis`."""
         values, labels = self.values.T[list(samples)], None if axis is None else self.text(axis)
         if names:
-            values = np.column_stack([[self.dialect.number(name) for name in names], values])
+            values = np.column_stack([self.dialect.numbers(names), values])
             labels = labels and ["", *labels]
         same = {**vars(self), "values": values, "labels": labels}
         return Turned(**same, source=self, samples=samples, names=names)
@@ -156,11 +167,9 @@ class Turned(Table):
         return self.source.place(j - bool(self.names), self.samples[i])
 
 
-def read_table(
-    path: Path, format: Format, names: Sequence[str] | None = None, fallback: Format | None = None
-) -> Table:
-    """`names` replace the labels. The delimiter and decimal mark of `fallback` settle a doubt."""
-    lines = read_lines(path, format.encoding)
+def read_table(path: Path, format: Format, fallback: Format | None = None) -> Table:
+    """The table in a file. The delimiter and decimal mark of `fallback` settle a doubt."""
+    lines, encoding = read_lines(path, format.encoding)
     unwanted = _line_indices(format.skip_lines or (), len(lines), path)
     blank = ' \t\n,;"\xa0\x00\x1a' + (format.delimiter or "")
     filled = [i for i, line in enumerate(lines) if line.lstrip(blank) and i not in unwanted]
@@ -168,63 +177,67 @@ def read_table(
         raise ValueError(f"{path} is empty")
     if any("(X++(Y..Y))" in lines[i] for i in filled[:200] if lines[i].startswith("##")):
         raise ValueError(f"{path} is a JCAMP-DX file, not a table; export it as CSV")
-    header = format.header
-    if not isinstance(header, bool | None) and header - 1 not in filled:
-        raise ValueError(f"header={header} is not a filled line of {path}; lines count from 1")
+    dialect, layout = _understand(path, lines, filled, format, fallback or format)
+    values = dialect.parse([lines[i] for i in layout.rows], layout.width, layout.irregular)
+    if isinstance(values, int):
+        i = layout.rows[values]
+        raise ValueError(f"{path}, {_describe_misfit(Line(i, lines[i], dialect), layout)}")
 
-    # Fewer lines are enough where they are long. The longest are never metadata.
-    longest = sorted(spread(filled, 1000), key=lambda i: len(lines[i]))[-3:]
+    separator = _DELIMITER_NAMES.get(dialect.delimiter, repr(dialect.delimiter))
+    facts = [f"encoding {encoding}"] if not encoding.startswith(("ascii", "utf")) else []
+    facts += [f"separated by {separator}"] if layout.width > 1 else []
+    facts += ["decimal commas"] if dialect.decimal == "," else []
+    facts += ["no header" if layout.header is None else f"header on line {layout.header + 1}"]
+    if skipped := unwanted.union(filled).difference(layout.rows, [layout.header]):
+        facts += [f"skipped {_describe_lines(sorted(skipped), lines)}"]
+    labels = layout.labels and [_tidy(label) for label in layout.labels]
+    notes = [f"{path.name}: {'; '.join(facts)}"]
+    return Table(path, dialect, lines, layout.header, layout.rows, labels, values, notes)
+
+
+def _understand(
+    path: Path, lines: list[str], filled: list[int], format: Format, fallback: Format
+) -> tuple[Dialect, Layout]:
+    if not isinstance(format.header, bool | None) and format.header - 1 not in filled:
+        raise ValueError(f"header={format.header} is no filled line of {path}; they count from 1")
+    # Fewer lines are enough where they are long. The longest are seldom metadata.
+    longest = sorted(spread(filled, 1000), key=lambda i: len(lines[i]))[-2:]
     count = min(60, max(6, 60_000 // len(lines[longest[-1]])))
     sample = sorted({*spread(filled, count), *longest})
     texts = [lines[i] for i in sample]
-    dialect, doubt = detect_dialect(texts, format.delimiter, format.decimal)
-    if doubt and fallback:
-        dialect, doubt = detect_dialect(texts, fallback.delimiter, fallback.decimal)
-    if doubt:
-        raise ValueError(f"{path}: {doubt}")
-    if len(dialect.split(lines[longest[-1]], MAX_COLUMNS)) > MAX_COLUMNS:
-        raise ValueError(f"{path} is over the limit of {MAX_COLUMNS:,} columns")
     try:
+        try:
+            dialect = detect_dialect(texts, format.delimiter, format.decimal)
+        except AmbiguousDialect:
+            dialect = detect_dialect(texts, fallback.delimiter, fallback.decimal)
+        if len(dialect.split(lines[longest[-1]], MAX_COLUMNS)) > MAX_COLUMNS:
+            raise ValueError(f"{path} is over the limit of {MAX_COLUMNS:,} columns")
         finder = LayoutFinder(lines, filled, sample, dialect)
-        layout = finder.find(header, skip=format.skip_lines is not False)
-    except Ambiguous as line:
+        layout = finder.find(format.header, skip=format.skip_lines is not False)
+    except AmbiguousDialect as doubt:
+        raise ValueError(f"{path}: {doubt}") from None
+    except AmbiguousHeader as doubt:
         raise ValueError(
-            f"{path}, line {line.args[0] + 1}: these numbers may be a header or a sample; "
+            f"{path}, line {doubt.args[0] + 1}: this may be a header or a sample; "
             "pass header=True or header=False"
         ) from None
-    if not layout.rows or not finder.typical:
+    if not layout.rows or not layout.width:
         raise ValueError(f"{path} has no rows of numbers; check the file, or pass delimiter=")
+    return dialect, layout
 
-    values = dialect.parse([lines[i] for i in layout.rows], layout.width, layout.irregular)
-    if isinstance(values, int):
-        number = layout.rows[values] + 1
-        found = finder.line(number - 1)
-        size = len(found.cells) if len(found.cells) < layout.width else found.filled
-        other = (
-            "other rows have"
-            if layout.header is None
-            else f"the header (line {layout.header + 1}) has"
-        )
-        raise ValueError(
-            f"{path}, line {number}, column {min(size, layout.width) + 1}: the row is "
-            f"{'cut off' if size < layout.width else 'too long'}, with {size} cells where {other} "
-            f"{layout.width}. Each row must be whole and on one line; correct it, or leave it "
-            f"out with skip_lines=[{number}]"
-        )
-    separator = _DELIMITER_NAMES.get(dialect.delimiter, repr(dialect.delimiter))
-    facts = [f"separated by {separator}"] if layout.width > 1 else []
-    facts += ["decimal commas"] if dialect.decimal == "," else []
-    facts += ["no header" if layout.header is None else f"header on line {layout.header + 1}"]
-    if skipped := sorted({*layout.skipped, *unwanted}):
-        facts += [f"skipped {_describe_lines(skipped, lines)}"]
-    labels = layout.labels and [_tidy(label) for label in layout.labels]
-    notes = [f"{path.name}: {'; '.join(facts)}"]
-    table = Table(path, dialect, lines, layout.header, layout.rows, labels, values, notes)
-    if names is None:
-        return table
-    if len(names) != table.width:
-        raise ValueError(f"names has {len(names)} entries, but {path} has {table.width} columns")
-    return replace(table, labels=[_tidy(str(name)) for name in names])
+
+def _describe_misfit(row: Line, layout: Layout) -> str:
+    short = len(row.cells) < layout.width
+    size = len(row.cells) if short else row.length
+    other = "other rows have"
+    if layout.header is not None:
+        other = f"the header (line {layout.header + 1}) has"
+    return (
+        f"line {row.index + 1}, column {min(size, layout.width) + 1}: the row is "
+        f"{'cut off' if short else 'too long'}, with {size} cells where {other} {layout.width}. "
+        "Each row must be whole and on one line; correct it, or leave it out with "
+        f"skip_lines=[{row.index + 1}]"
+    )
 
 
 def _tidy(cell: str) -> str:
