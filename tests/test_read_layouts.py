@@ -192,6 +192,7 @@ def test_a_header_of_bare_numbers(read, axis):
         ("a,b,c\n", "abc"),
         ("Wavelength (nm),7,3,5\n", "735"),
         ("cm-1,S1,S2,S3\n", ["S1", "S2", "S3"]),
+        (",S101,S102,S103\n", ["S101", "S102", "S103"]),
         ("nm,Abs,Abs,Abs\n", None),
         ("Wave,a,b,c\n[nm],[%],[%],[%]\n\n", "abc"),
     ],
@@ -202,6 +203,31 @@ def test_samples_down_the_columns(read, header, ids):
     assert_array_equal(data.X, SPECTRA)
     assert_array_equal(data.axis, AXIS)
     assert data.ids == (ids and tuple(ids))
+
+
+def test_an_axis_among_other_columns(read):
+    text = ",a,nm,b,remark\n" + down(range(20), SPECTRA[0], AXIS, SPECTRA[1], ["ok"] * 20)
+    data = read(text)
+    assert_array_equal(data.X, SPECTRA[:2])
+    assert "left out 'remark'" in repr(data)
+
+
+def test_a_reference_value_in_ppm_is_no_axis(read):
+    data = read(lines(["ppm", *AXIS], *([10 * i + 5, *row] for i, row in enumerate(SPECTRA))))
+    assert_array_equal(data.X, SPECTRA)
+
+
+def test_channel_numbers_over_the_wavelengths(read):
+    data = read(lines(range(20), AXIS, *SPECTRA))
+    assert_array_equal(data.X, SPECTRA)
+    assert_array_equal(data.axis, AXIS)
+
+
+def test_sample_numbers_without_a_header_are_no_channel(read):
+    X = np.tile(SPECTRA, 2)
+    data = read(lines(*([number, *row] for number, row in zip([17, 4, 52], X, strict=True))))
+    assert_array_equal(data.X, X)
+    assert data.ids == ("17", "4", "52")
 
 
 def test_wavelength_labels_down_the_side(read):
@@ -242,6 +268,30 @@ def test_raw_signals_are_not_samples(read):
     text += down(AXIS, *SPECTRA, delimiter=";").replace(".", ",")
     assert_array_equal(read(text).X, SPECTRA[2:])
     assert_array_equal(read(text, spectra="dark").X, SPECTRA[1:2])
+
+
+@pytest.mark.parametrize("labels", ["Dark\tRef\tAbs", "Rad. (Ref.)\tRad. (Target)\tReflect. %"])
+def test_other_names_for_raw_signals(read, labels):
+    data = read(f"Data:\nWvl\t{labels}\n" + down(AXIS, *SPECTRA, delimiter="\t"))
+    assert_array_equal(data.X, SPECTRA[2:])
+
+
+def test_a_choice_of_axes(read):
+    text = "Pixel,Wavelength,Raman Shift,Counts\n" + down(range(20), AXIS, AXIS - 800, SPECTRA[0])
+    assert_array_equal(read(text).axis, AXIS)
+    data = read(text, axis_column="raman shift")
+    assert_array_equal(data.axis, AXIS - 800)
+    assert_array_equal(data.X, SPECTRA[:1])
+
+
+def test_a_coarsely_rounded_axis(read):
+    axis = np.round(400 + 0.25 * np.arange(60), 1)
+    assert_array_equal(read(down(axis, SPECTRA.ravel())).axis, axis)
+
+
+def test_a_filtered_index_is_no_axis(read):
+    index = [i for i in range(90) if i % 3]
+    assert read(",a,b\n" + down(index, SPECTRA.ravel(), SPECTRA.T.ravel())).X.shape == (60, 2)
 
 
 def test_printing_shows_what_was_understood(read):
@@ -293,7 +343,11 @@ REFUSED = [
     ("a\tb\n1,234\t5\n2,345\t7\n", {}, "decimals or thousands"),
     ('998,"1,000","1,002",996\n.1,.2,.3,.4\n.2,.1,.5,.3\n', {}, "thousands separator"),
     ("85,3\n86,25\n", {}, "one number or two"),
-    (PLAIN.replace("902", "9O2"), {}, "column 4 .*inside the spectrum"),
+    (PLAIN.replace("902", "9O2"), {}, "column 4 .*adjoins the spectrum"),
+    (PLAIN.replace("900", ""), {}, "column 3.*adjoins the spectrum"),
+    (PLAIN.replace("0.125,0.5,", "n.d.,low,"), {}, "line 2, column 3 .*'n.d.'"),
+    ("size;rooms\n2.104;3\n1.600;4\n950;2\n", {}, "'2.104' may mark decimals or thousands"),
+    ("size,rooms,y\n2 104,3,399 900\n1 600,4,329 900\n", {}, "line 2, column 1 .*thousands"),
     (PLAIN, {"target": "oil"}, "target='oil' is not a column.*'id', 'fat'"),
     (PLAIN, {"target": 5}, "position from 0 to 4"),
     (BODY, {"target": "fat"}, "has none; give a position, or pass names="),

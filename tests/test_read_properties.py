@@ -74,6 +74,35 @@ def test_random_tables_read_back_exactly(path, seed):
     assert data.ids == ids
 
 
+def spoil_a_row(seed, path):
+    """Save a table with one bad row."""
+    pick = random.Random(seed)
+    n, p = pick.randint(4, 12), pick.choice([3, 12, 40])
+    named, headed = pick.random() < 0.7, pick.random() < 0.7
+    rows = [[f"S{i}"] * named + [f"{pick.random():.4f}" for _ in range(p)] for i in range(n)]
+    row, at = rows[pick.choice([0, 1, -2, -1])], pick.randrange(named, named + p)
+    fault = pick.choice(["cut", "extra", "cell", "rest"])
+    filler = pick.choice(["", "NA", "error", "#REF!"])
+    if fault == "cut":
+        del row[max(at, 1 + named) :]
+    elif fault == "extra":
+        row.insert(at, "0.5")
+    elif fault == "cell":
+        row[at] = filler
+    else:
+        row[p // 2 + 1 :] = [filler] * len(row[p // 2 + 1 :])
+    header = [["id"] * named + [str(900 + 2 * j) for j in range(p)]] * headed
+    path.write_text("".join(",".join(row) + "\n" for row in header + rows))
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 2**32))
+def test_a_bad_row_is_never_dropped(path, seed):
+    spoil_a_row(seed, path)
+    with pytest.raises(ValueError, match="line"):
+        read_csv(path)
+
+
 def damage(raw, pick):
     pieces = [b'"', b",", b";", b"\t", b" ", b"\n", b"#", b"1e999", b"nm", b"\0", b"-", b"NA", b""]
     raw = raw[: pick.choice([20, 100, 400, 5000])]

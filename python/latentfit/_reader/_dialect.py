@@ -19,7 +19,8 @@ MISSING |= {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "n.a.", "NaN", "nan"}
 _DELIMITER_WEIGHTS = {",": 1, "\t": 4, ";": 4, "|": 1, " ": 1}
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _ONE_COMMA = re.compile(r"[-+]?\d+(?:,\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_NOT_SPACED = re.compile(r"\d[;|]|\d,[^\s,]*,|\t\d+ \d{3}\b|^\d+ \d{3}\S*\t")
 _CELLS_AT_ONCE = 2**16
 
 
@@ -127,10 +128,14 @@ def detect_dialect(sample: Sequence[str], delimiter: str | None, decimal: str | 
         cells = [cell for row in rows for cell in _numbers(row[:30] + spread(row[30:], 30))]
         commas = [cell for cell in cells if "," in cell]
         decimal = "," if len(commas) > sum("." in cell for cell in cells) else "."
-        if decimal == "," and delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas)):
+        marked = [cell for cell in cells if decimal in cell]
+        # Semicolons go with decimal commas, and points then group the digits of whole numbers.
+        unusual = (delimiter == ";") == (decimal == ".")
+        among_whole = decimal == "," or any(map(str.isdigit, cells[len(cells) // 2 :]))
+        if marked and unusual and among_whole and all(map(_THOUSANDS.fullmatch, marked)):
             raise AmbiguousDialect(
-                f"the comma in {commas[0]!r} may mark decimals or thousands; pass decimal=',' "
-                "or save the file without thousands separators"
+                f"the {decimal!r} in {marked[0]!r} may mark decimals or thousands; pass "
+                f"decimal={decimal!r}, or save the file without thousands separators"
             )
     return Dialect(delimiter, decimal)
 
@@ -147,7 +152,8 @@ def _score(delimiter: str, sample: Sequence[str]) -> int:
         cells = Dialect(delimiter).split(line[:1000])
         numbers = _numbers(cells)
         split_name = delimiter == " " and len(numbers) == line.count(",") == 1  # "sample 12,5"
-        if (len(cells) > 1 or delimiter == ",") and not split_name:
+        split_cell = delimiter == " " and _NOT_SPACED.search(line[:1000])
+        if (len(cells) > 1 or delimiter == ",") and not (split_name or split_cell):
             digits += sum(map(str.isdigit, "".join(numbers)))
     return digits * _DELIMITER_WEIGHTS[delimiter]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 
@@ -26,12 +27,17 @@ def find_header(upwards: Iterable[Line], rows: RowPattern, *, forced: bool) -> L
     named = [line for line, score in scores.items() if score]
     # Under the names of samples that run down the columns, numbers are reference values.
     if not any(_names_samples(line, rows) for line in named):
-        for line in (line for line in lines if 2 * line.n_numbers >= rows.n_numbers):
-            verdict = _is_axis(line, rows, under_names=bool(named))
-            if verdict is None and not forced:
-                raise AmbiguousHeader(line.index)
-            if verdict:
-                scores[line] = np.inf
+        numeric = [line for line in lines if 2 * line.n_numbers >= rows.n_numbers]
+        verdicts = {line: judge_numbers(line, rows) for line in numeric}
+        if sure := [line for line in numeric if verdicts[line] == "wavelengths"]:
+            return sure[0]
+        if not named:
+            if likely := [line for line in numeric if verdicts[line] == "header"]:
+                return likely[-1]
+            if doubtful := [line for line in numeric if verdicts[line] == "unknown"]:
+                if not forced:
+                    raise AmbiguousHeader(doubtful[-1].index)
+                return doubtful[-1]
     best = max(lines, key=lambda line: scores.get(line, 0))
     if scores.get(best):
         return best
@@ -107,6 +113,8 @@ def _score_as_names(line: Line, rows: RowPattern) -> float:
     role = 3 * _labels.names_axis(line.first) + bool(_labels.id_rank(line.first))
     if not words or line.is_keyed or (line.is_metadata and line.length <= _NARROW):
         return 0
+    if rows.has_readings(line) and not role:
+        return 0
     if 2 * line.n_numbers >= rows.n_numbers and (2 * words < rows.numeric.sum() or words == 1):
         return 0 if rows.length > 2 else role
     if line.length + shift == rows.length or rows.length <= line.length <= rows.width:
@@ -118,24 +126,27 @@ def _score_as_names(line: Line, rows: RowPattern) -> float:
     return (1 + len(names) - 0.6 * min(line.n_numbers, len(names)) + role) if fits else 0
 
 
-def _is_axis(line: Line, rows: RowPattern, *, under_names: bool) -> bool | None:
-    """Whether a line of numbers is a header of wavelengths; None if nothing tells."""
+def judge_numbers(
+    line: Line, rows: RowPattern
+) -> Literal["wavelengths", "header", "row", "unknown"]:
+    """What a line of numbers is. It is a "header" only if no line of words does better."""
     below = rows.values[[row.index > line.index for row in rows.examples]]
     shift = _lacks_corner(line, rows)
     columns = np.flatnonzero(line.numeric[: rows.width - shift])
     if not below.size or len(columns) < 2 or line.is_keyed:
-        return False
+        return "row"
     words = rows.n_words(line, shift)
     empty_corner = line.cells[0] == "" and not np.isnan(below[:, 0]).any()
     cornered = words or shift or empty_corner  # it does not start as the rows do
-    evidence = _labels.axis_evidence(line.values[columns], below[:, columns + shift])
+    parts = [columns, columns[1:]] if len(columns) > 4 else [columns]  # the corner may be a 0
+    evidence = max(_labels.axis_evidence(line.values[j], below[:, j + shift]) for j in parts)
     named = _labels.id_rank(line.first) == 2 or _labels.names_axis(line.first)
     if evidence == 3 or (evidence and named) or (evidence == 2 and cornered):
-        return True
-    if under_names or (line.length + shift != rows.length and not evidence):
-        return False
-    if named or words > 1 or evidence == 2 or (cornered and evidence and len(columns) < 8):
-        return True
-    if words and line.length != rows.length:
-        return False
-    return None if evidence or cornered else False
+        return "wavelengths"
+    misfit = line.length + shift != rows.length and (words or not evidence)
+    if misfit or (rows.has_readings(line) and not evidence):
+        return "header" if named else "row"
+    worded = words > 1 and len(set(line.cells)) >= line.length  # and not "error" over and over
+    if named or worded or evidence == 2 or (cornered and evidence and len(columns) < 8):
+        return "header"
+    return "unknown" if evidence or cornered else "row"

@@ -8,6 +8,8 @@ import numpy as np
 
 from .._result import Floats
 
+_EVEN = 1e-3  # steps that agree this well are no accident of a smooth spectrum
+
 _AXIS_UNIT = r"nm|[µμu]m|microns?|cm\W{0,3}[1¹]|1/cm|ppm|ev|m/z"
 _AXIS_WORD = (
     r"wave(?:\W?(?:length|number|len|num))?s?|wvl|wl|wn|lambda|λ|raman\W?shift|nanometers"
@@ -36,10 +38,11 @@ _BOOKKEEPING = re.compile(
     r"|batch|replicate|rep|fold"
 )
 _SIGNAL = re.compile(
-    r"absorb|\babs\b|reflect|transmi|dark|reference|background|sample|scope|raw|intensity|counts",
+    r"absorb|\babs\b|reflect|transmi|%[tr]|dark|reference|\bref\b|background|sample|target|scope"
+    r"|raw|intensity|counts|\bstd|error|uncertainty",
     re.I,
 )
-_DERIVED = ("absorb", "abs", "reflect", "transmi")
+_DERIVED = ("absorb", "abs", "reflect", "transmi", "%t", "%r")
 
 
 def _words(label: str) -> str:
@@ -121,12 +124,14 @@ def axis_evidence(numbers: Floats, below: Floats) -> int:
         return 1 if not (ordered or regular) else 2 if len(numbers) < 8 else 3
     if len(numbers) < 3 or not (ordered or regular):
         return 0
-    alike = (is_regular(row, 1e-6) and is_ordered(row) == ordered for row in below)
-    if is_regular(numbers, 1e-6) and not any(alike):
+    alike = (is_regular(row, _EVEN) and is_ordered(row) == ordered for row in below)
+    if is_regular(numbers, _EVEN) and 3 * sum(alike) <= len(below):
         return 3 if len(numbers) >= 8 else int(ordered)
-    if len(numbers) < 8 or not ordered or any(map(is_ordered, below)):
+    if len(numbers) < 8 or not ordered:
         return 0
-    return 3 if numbers.max() >= 100 or (regular and len(numbers) >= 30) else 1
+    if any(map(is_ordered, below)):
+        return int(is_regular(numbers, 0.02) and not any(map(is_regular, below)))
+    return 3 if len(numbers) >= 50 or is_regular(numbers, 0.02) else 1
 
 
 def find_channels(labels: Sequence[str]) -> list[dict[int, float]]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._dialect import Dialect
-from ._header import find_header, header_labels, tidy_header
+from ._header import find_header, header_labels, judge_numbers, tidy_header
 from ._rows import Line, RowPattern
 
 _SUMMARY = re.compile(
@@ -57,6 +57,9 @@ class LayoutFinder:
         if header is None or header is True:
             upwards = map(self.line, range(start, -1, -1))
             top = find_header(upwards, pattern, forced=bool(header))
+            if top and top.index == self.filled[start] != self.filled[-1]:
+                second = self.line(start + 1)  # channel numbers may stand over the wavelengths
+                top = second if judge_numbers(second, pattern) == "wavelengths" else top
         elif header:
             top = tidy_header(self.line(bisect_left(self.filled, header - 1)), pattern)
         else:

@@ -30,6 +30,7 @@ def read_csv(
     ids: Key | Literal[False] | None = None,
     variables: Key | Sequence[Key] | slice | None = None,
     spectra: Key | Sequence[Key] | None = None,
+    axis_column: Key | None = None,
     header: bool | int | None = None,
     skip_lines: int | Iterable[int] | Literal[False] = (),
     delimiter: str | None = None,
@@ -53,6 +54,7 @@ def read_csv(
             replicates.
         variables: the columns of `X`, as a list or a slice of positions.
         spectra: where samples run down the columns, the columns to read.
+        axis_column: where samples run down the columns, the column of wavelengths.
         header: True or False, or the number of the header's line.
         skip_lines: lines to leave out besides those detected, with -1 the last; or False to
             leave out none.
@@ -81,7 +83,7 @@ def read_csv(
         table = read_table(file, format)
         if names is not None:
             table = table.with_labels(_listed("names", names) or ())
-        table = orient(table, samples_in, own_targets, _listed("spectra", spectra))
+        table = orient(table, samples_in, own_targets, _listed("spectra", spectra), axis_column)
         part, counted = _assemble(table, own_targets, ids, variables)
         parts.append(part)
         # The header of an export with one spectrum names the quantity; the file names the sample.

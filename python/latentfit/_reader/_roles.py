@@ -99,11 +99,12 @@ def find_variables(table: Table, taken: Collection[int]) -> tuple[list[int], Flo
     run = _without_stray(runs[0])
     columns = list(run)
     stem = re.split(r"\d", table.label(columns[0]))[0]
-    for j in sorted(set(range(columns[0], columns[-1])).difference(run, taken)):
-        alike = not table.label(j) or re.match(re.escape(stem) + r"\d", table.label(j))
-        if alike and table.is_numeric(j):
+    span = range(max(1, columns[0] - 1), min(table.width, columns[-1] + 2))
+    for j in sorted(set(span).difference(runs[0], taken)):
+        alike = columns[0] < j < columns[-1] and re.match(re.escape(stem) + r"\d", table.label(j))
+        if (alike or table.label(j) in ("", "NaN", "nan")) and table.is_numeric(j):
             raise ValueError(
-                f"{table.place(0, j)}: the column lies inside the spectrum, but its label is not "
+                f"{table.place(0, j)}: the column adjoins the spectrum, but its label is not "
                 "like the others; correct it, or pick the columns with variables="
             )
     return columns, _axis(table, run)

@@ -9,7 +9,7 @@ import numpy as np
 from . import _labels
 from ._dialect import Dialect
 
-_COMMENT = re.compile(r"#|%|//|>>")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|%|//|>>")  # but not a spreadsheet's #REF!
 
 
 class Line:
@@ -68,6 +68,13 @@ class RowPattern:
         text = np.isinf(line.values[: self.width - shift])
         return int((text & self.numeric[shift : shift + len(text)]).sum())
 
+    def has_readings(self, line: Line) -> bool:
+        """Whether a line has numbers with decimals, all of about the size that the rows have."""
+        numbers, usual = line.values[line.numeric], self.values[np.isfinite(self.values)]
+        largest, smallest = np.abs(usual).max(), np.abs(usual).min()
+        in_range = (np.abs(numbers) / 2 <= largest) & (np.abs(numbers) >= smallest / 100)
+        return bool(in_range.all() and (numbers % 1).any())
+
     def is_note(self, line: Line) -> bool:
         """Whether a line is metadata, and not just a row with an ID such as `#12`."""
         whole = line.length == self.length > 2 and not self.n_words(line) and self.is_rich(line)
@@ -84,7 +91,7 @@ class RowPattern:
         whole = len(line.cells) >= self.width and 2 * line.n_numbers >= self.n_numbers
         mostly_numbers = line.n_numbers > np.isinf(line.values).sum() or not self.n_words(line)
         alone = line.n_numbers == 1 and np.isinf(line.values).any()  # as in `Scans,32`
-        doubtful = whole or (mostly_numbers and not alone)
+        doubtful = whole or (mostly_numbers and not alone) or self.has_readings(line)
         return line.has_values and doubtful and not self.is_note(line)
 
     def is_unit_line(self, line: Line) -> bool:

@@ -202,7 +202,7 @@ def _understand(
         raise ValueError(f"header={format.header} is no filled line of {path}; they count from 1")
     # Fewer lines are enough where they are long. The longest are seldom metadata.
     longest = sorted(spread(filled, 1000), key=lambda i: len(lines[i]))[-2:]
-    count = min(60, max(6, 60_000 // len(lines[longest[-1]])))
+    count = min(60, max(5, 60_000 // len(lines[longest[-1]])))
     sample = sorted({*spread(filled, count), *longest})
     texts = [lines[i] for i in sample]
     try:
