@@ -67,6 +67,8 @@ SAME_TABLE = {
     "NumPy's header": "# " + PLAIN,
     "units": f"{HEADER}\n,%,AU,AU,AU\n{BODY}",
     "units in brackets": f"{HEADER}\n[-],[g/L],[log 1/R],[log 1/R],[log 1/R]\n{BODY}",
+    "units in words": f"{HEADER}\n,percent,log(1/R),log(1/R),log(1/R)\n{BODY}",
+    "end mark": PLAIN + "END,,,,\n",
     "rule": f"{HEADER}\n------------\n{BODY}",
     "groups above": ",Reference,Spectrum,Spectrum,Spectrum\n" + PLAIN,
     "wavelengths under names": "id,fat,Band A,Band B,Band C\n,,900,902,904\n" + BODY,
@@ -111,6 +113,8 @@ def test_only_wavelengths_become_x_in_any_order(read):
 
 def test_a_year_as_a_label_is_no_wavelength(read):
     data = read(lines(["2019", *AXIS], *([5, *row] for row in SPECTRA)))
+    assert_array_equal(data.X, SPECTRA)
+    data = read(lines([*AXIS, "2019"], *([*row, 5] for row in SPECTRA)))
     assert_array_equal(data.X, SPECTRA)
 
 
@@ -159,6 +163,10 @@ def test_a_missing_reference_value_is_nan(read, marker, row):
     data = read(PLAIN.replace(row, f"{row[:2]},{marker}"), target="fat")
     assert_array_equal(np.isnan(data.y), [row[1] == "1", False, row[1] == "3"])
     assert_array_equal(data.X, X)
+
+
+def test_a_sample_may_be_called_max(read):
+    assert read(PLAIN.replace("A3", "Max")).ids == ("A1", "A2", "Max")
 
 
 def test_no_header(read):

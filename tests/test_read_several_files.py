@@ -58,6 +58,12 @@ def test_axis_as_a_row_or_a_column(text):
     assert_array_equal(data.axis, [900, 902, 904, 906])
 
 
+def test_decimal_commas_in_the_spectra_settle_those_in_the_targets():
+    spectra = write("A.csv", BARE.replace(",", ";").replace(".", ","))
+    data = read_csv(spectra, targets_from=write("y.csv", "85,5\n86,1\n87,2\n"))
+    assert_array_equal(data.y, [85.5, 86.1, 87.2])
+
+
 def test_several_target_files():
     files = [write("RON.csv", "85\n86\n87\n"), write("Olefin.csv", "5,4,6\n")]
     data = read_csv(write("A.csv", BARE), targets_from=files)
@@ -125,7 +131,7 @@ def test_files_that_do_not_match(argument, text, message):
 def test_exports_are_stacked_and_named_after_their_files():
     axis = range(500, 1001, 125)
     files = [export("oil.txt", axis, 1), export("gas.txt", axis[::-1], 2)]
-    data = read_csv(files, targets_from=write("y.csv", "file,y\ngas,5\noil,7\n"))
+    data = read_csv(files, targets_from=write("y.csv", "file,y\ngas.txt,5\noil.txt,7\n"))
     assert data.ids == ("oil", "gas")
     assert_array_equal(data.X, np.array(axis) / 1000 + [[1], [2]])
     assert_array_equal(data.y, [7, 5])

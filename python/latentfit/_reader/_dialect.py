@@ -38,9 +38,14 @@ class Dialect:
             return line.split(delimiter, limit)
         if delimiter is None:
             line = line.strip().replace("\t", " ")
+        # Quotes seldom reach past the first few cells, and `csv` is slow over a whole spectrum.
+        end = line.find(self.delimiter, line.rindex('"'))
+        head, rest = (
+            (line, []) if end < 0 else (line[:end], line[end + 1 :].split(delimiter, limit))
+        )
         try:
-            return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
-        except csv.Error:  # a quote that never closes; its row is then refused as any other
+            return next(csv.reader([head], delimiter=self.delimiter, skipinitialspace=True)) + rest
+        except csv.Error:  # a cell past the module's size limit
             return line.split(delimiter, limit)
 
     def cells(self, line: str) -> list[str]:
@@ -60,9 +65,9 @@ class Dialect:
     def parse(self, lines: Sequence[str], width: int, irregular: Sequence[int]) -> Floats | int:
         """The first `width` cells of each line as `number` reads them.
 
-        NumPy does the work, but for the `irregular` columns, which are known to hold more than
-        numbers, and for any batch of lines that it rejects. If a line has too few cells, or
-        too many that are filled, its position is returned instead.
+        NumPy does the work, but for the `irregular` columns, which hold more than numbers. A
+        batch that it rejects is read cell by cell, and shows more such columns. If a line has
+        too few cells, or too many that are filled, its position is returned instead.
         """
         if sum(map(len, lines)) < len(lines) * (width - 1):  # too short to be worth the memory
             return next(i for i, line in enumerate(lines) if len(line) < width - 1)
@@ -79,6 +84,8 @@ class Dialect:
                 if len(cells) < width or any(map(str.strip, cells[width:])):
                     return i
                 values[i] = self.numbers(cells[:width])
+            sound = np.isfinite(values[start : start + step]).all(0)
+            irregular = sorted({*irregular, *np.flatnonzero(~sound).tolist()})
         return values
 
     def _parse_quickly(self, lines: Sequence[str], irregular: Sequence[int]) -> Floats:
@@ -170,6 +177,6 @@ def _is_one_column(sample: Sequence[str], decimal: str | None) -> bool:
         return "," not in others[-1] and "," not in others[0]
     if all("," in row for row in rows):
         raise AmbiguousDialect(
-            f"{rows[0]!r} may be one number or two; pass decimal=',' or delimiter=','"
+            f"{rows[0]!r} may be one number or two; pass decimal=',' for one, or decimal='.'"
         )
     return True

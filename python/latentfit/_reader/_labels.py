@@ -20,6 +20,7 @@ _AXIS_NAME = re.compile(
 )
 _PLAIN = re.compile(r"[-+]?\d{1,20}(?:[.,]\d*)?(?:[eE][-+]?\d\d?\d?)?")
 _CHANNEL = re.compile(rf"(.*?)(\d+(?:[.,]\d+)?)([\W_]*(?:{_AXIS_UNIT})\W*|\D*)", re.I)
+_UNDERSCORED = re.compile(r"^([xX]\d{3,})_(?=\d+$)")  # X908_1 is 908.1
 _CHANNEL_WORD = re.compile(rf"x|band|nir|abs|spc|{_AXIS_WORD}|{_AXIS_UNIT}")
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|\W*|{_AXIS_UNIT}|units?:?|a\.?u\.?|abs|counts|°.|\S*%.*"
@@ -144,7 +145,7 @@ def find_channels(labels: Sequence[str]) -> list[dict[int, float]]:
     for j, label in enumerate(labels):
         if _PLAIN.fullmatch(label):
             runs[""][j] = float(label.replace(",", "."))
-        elif match := _CHANNEL.fullmatch(label[:80]):
+        elif match := _CHANNEL.fullmatch(_UNDERSCORED.sub(r"\1.", label[:80])):
             prefix, number, suffix = match.groups()
             affix = re.sub(r"^[\W_]+|[\W_]+$", "", f"{prefix} {suffix}").lower()
             unit_only = re.fullmatch(_AXIS_UNIT, affix)

@@ -15,11 +15,13 @@ from ._dialect import Dialect
 from ._header import find_header, header_labels, judge_numbers, tidy_header
 from ._rows import Line, RowPattern
 
-_SUMMARY = re.compile(
-    r"(?:(?:grand )?totals?|sum|summe|mean|average|avg|median|min|max|minimum|maximum|sd|std|stdev"
-    r"|std\.? ?dev\.?|standard deviation|count|mittelwert|moyenne|合计|平均):?",
+_CLOSING = re.compile(
+    r"(?:(?:grand )?totals?(?: \w+)?|sum|summe|mean|average|avg|median|mittelwert|moyenne|合计|平均"
+    r"|end|eof):?",
     re.I,
 )
+# These may be the names of samples too, so one of them alone is not left out.
+_STATISTIC = re.compile(r"(?:min|max|m..imum|sd|std\.? ?(?:dev\.?)?|stdev|count):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ class LayoutFinder:
     def _end(self, start: int) -> int:
         """The position after the last row, whole or not."""
         pattern, end = self.pattern, len(self.filled)
-        while end > start and not self._is_surely_row(self.line(end - 1)):
+        last, before = self.line(end - 1), self.line(max(0, end - 2))
+        alone = _STATISTIC.fullmatch(last.first) and not _is_summary(before)
+        while end > start and not alone and not self._is_surely_row(self.line(end - 1)):
             end -= 1
         last_id = self.line(end - 1).first if end > start else ""
         like_id = re.compile(re.escape(re.split(r"\d", last_id)[0]) + r"\d\S*")
@@ -100,7 +104,7 @@ class LayoutFinder:
         for k in range(end, len(self.filled)):
             line = self.line(k)
             detached |= k > 0 and line.index > self.filled[k - 1] + 1
-            if pattern.is_note(line) or _SUMMARY.fullmatch(line.first):
+            if pattern.is_note(line) or _is_summary(line):
                 break
             fits = len(line.cells) >= pattern.width and not pattern.n_words(line)
             only_id = fits and line.first.count(" ") <= last_id.count(" ")
@@ -113,4 +117,8 @@ class LayoutFinder:
 
     def _is_surely_row(self, line: Line) -> bool:
         sound = self.pattern.is_row(line) or (self.pattern.is_rich(line) and line.n_numbers > 4)
-        return sound and not _SUMMARY.fullmatch(line.first)
+        return sound and not _is_summary(line)
+
+
+def _is_summary(line: Line) -> bool:
+    return bool(_CLOSING.fullmatch(line.first) or _STATISTIC.fullmatch(line.first))

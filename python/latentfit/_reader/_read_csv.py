@@ -91,11 +91,12 @@ def read_csv(
     data = stack(parts, paths, numbered) if stacked else parts[0]
 
     beside = Format(encoding)  # the other files are often written in another way
+    likely_decimal = "," if table.dialect.decimal == "," else decimal
     if axis_from is not None:
-        data = _with_axis(data, read_table(Path(axis_from), beside, fallback=format))
+        data = _with_axis(data, read_table(Path(axis_from), beside, likely_decimal))
     if targets_from is not None:
         files = _paths("targets_from", targets_from)
-        tables = [read_table(file, beside, fallback=format) for file in files]
+        tables = [read_table(file, beside, likely_decimal) for file in files]
         counted = numbered[0] and not stacked
         data = with_targets(data, tables, targets, numbered=counted, by_id=ids is not False)
     if ids is False:

@@ -38,7 +38,7 @@ def find_ids(table: Table, taken: Collection[int]) -> int | None:
         largest = max(groups.values(), default=0)
         if largest == 1 or (ranks.get(j) == 2 and (len(groups) > 1 or 0 < largest < 10)):
             return j
-        small_and_many = len(groups) > 2 and largest <= min(_MOST_REPLICATES, 2 * len(groups))
+        small_and_many = len(groups) > 1 and largest <= min(_MOST_REPLICATES, 2 * len(groups))
         if small_and_many and (j in named or (j in unnamed and j in worded)):
             return j
     return None
@@ -99,7 +99,8 @@ def find_variables(table: Table, taken: Collection[int]) -> tuple[list[int], Flo
     run = _without_stray(runs[0])
     columns = list(run)
     stem = re.split(r"\d", table.label(columns[0]))[0]
-    span = range(max(1, columns[0] - 1), min(table.width, columns[-1] + 2))
+    indexed = not any(free[: columns[0]])  # unlabelled columns at the start are coordinates
+    span = range(columns[0] - (not indexed), min(table.width, columns[-1] + 2))
     for j in sorted(set(span).difference(runs[0], taken)):
         alike = columns[0] < j < columns[-1] and re.match(re.escape(stem) + r"\d", table.label(j))
         if (alike or table.label(j) in ("", "NaN", "nan")) and table.is_numeric(j):
@@ -143,7 +144,8 @@ def _without_stray(run: dict[int, float]) -> dict[int, float]:
             far = np.abs(rest - numbers[end]).min() > 10 * np.abs(np.diff(rest)).max()
             detached = abs(columns[end] - columns[beside]) > 1
             breaks_order = (numbers[end] > numbers[beside]) != (rest[end] > rest[beside])
-            if far and (detached or breaks_order):
+            year = len(rest) >= 8 and numbers[end] in range(1990, 2050)
+            if far and (detached or breaks_order or year):
                 run = {j: number for j, number in run.items() if j != columns[end]}
     return run
 

@@ -97,6 +97,10 @@ class RowPattern:
     def is_unit_line(self, line: Line) -> bool:
         """Whether a line gives units, or is only a rule."""
         units = (cell for cell, numeric in zip(line.cells, self.numeric, strict=False) if numeric)
-        if line.n_numbers or not all(map(_labels.is_unit, units)):
+        if line.n_numbers:
+            return False
+        if not line.cells[0] and np.isinf(self.values[:, 0]).all() and self.n_words(line):
+            return True  # all words, and no ID
+        if not all(map(_labels.is_unit, units)):
             return False
         return self.n_words(line) > 0 or all(map(_labels.is_unit, line.cells))

@@ -167,8 +167,8 @@ class Turned(Table):
         return self.source.place(j - bool(self.names), self.samples[i])
 
 
-def read_table(path: Path, format: Format, fallback: Format | None = None) -> Table:
-    """The table in a file. The delimiter and decimal mark of `fallback` settle a doubt."""
+def read_table(path: Path, format: Format, likely_decimal: str | None = None) -> Table:
+    """The table in a file. `likely_decimal` counts only where the file leaves a doubt."""
     lines, encoding = read_lines(path, format.encoding)
     unwanted = _line_indices(format.skip_lines or (), len(lines), path)
     blank = ' \t\n,;"\xa0\x00\x1a' + (format.delimiter or "")
@@ -177,7 +177,7 @@ def read_table(path: Path, format: Format, fallback: Format | None = None) -> Ta
         raise ValueError(f"{path} is empty")
     if any("(X++(Y..Y))" in lines[i] for i in filled[:200] if lines[i].startswith("##")):
         raise ValueError(f"{path} is a JCAMP-DX file, not a table; export it as CSV")
-    dialect, layout = _understand(path, lines, filled, format, fallback or format)
+    dialect, layout = _understand(path, lines, filled, format, likely_decimal)
     values = dialect.parse([lines[i] for i in layout.rows], layout.width, layout.irregular)
     if isinstance(values, int):
         i = layout.rows[values]
@@ -196,7 +196,7 @@ def read_table(path: Path, format: Format, fallback: Format | None = None) -> Ta
 
 
 def _understand(
-    path: Path, lines: list[str], filled: list[int], format: Format, fallback: Format
+    path: Path, lines: list[str], filled: list[int], format: Format, likely_decimal: str | None
 ) -> tuple[Dialect, Layout]:
     if not isinstance(format.header, bool | None) and format.header - 1 not in filled:
         raise ValueError(f"header={format.header} is no filled line of {path}; they count from 1")
@@ -209,7 +209,7 @@ def _understand(
         try:
             dialect = detect_dialect(texts, format.delimiter, format.decimal)
         except AmbiguousDialect:
-            dialect = detect_dialect(texts, fallback.delimiter, fallback.decimal)
+            dialect = detect_dialect(texts, format.delimiter, likely_decimal)
         if len(dialect.split(lines[longest[-1]], MAX_COLUMNS)) > MAX_COLUMNS:
             raise ValueError(f"{path} is over the limit of {MAX_COLUMNS:,} columns")
         finder = LayoutFinder(lines, filled, sample, dialect)
