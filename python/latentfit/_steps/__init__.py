@@ -2,6 +2,7 @@
 
 from ._catalog import MSC, SNV, Crop, Detrend, SavGol, Step
 from ._preprocessing import NO_PREPROCESSING, Preprocessing, check_steps
+from ._program import Kind, Operations
 
 __all__ = [
     "MSC",
@@ -9,6 +10,8 @@ __all__ = [
     "SNV",
     "Crop",
     "Detrend",
+    "Kind",
+    "Operations",
     "Preprocessing",
     "SavGol",
     "Step",

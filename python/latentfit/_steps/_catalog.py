@@ -50,11 +50,13 @@ class MSC(Step):
 
     def _compile(self, builder: ProgramBuilder) -> None:
         self._require_channels(builder.count, 2)
-        reference = builder.training_mean()
+        reference, examples = builder.training_mean()
         level = reference.mean()
         shape = reference - level
         height = np.abs(shape).max()
-        if not height > 64 * np.finfo(float).eps * abs(level):
+        # The mean of centred spectra is rounding error, perhaps that of a file with few digits.
+        noise = 64 * np.finfo(float).eps * abs(level) + 1e-4 * np.ptp(examples, axis=1).min()
+        if not height > noise:
             raise ValueError(
                 "MSC() needs a reference with some shape, but the mean training spectrum is flat; "
                 "pass spectra that have not been centred"
@@ -180,7 +182,8 @@ class Crop(Step):
                 f"{self!r} needs an axis, and X has none; pass a Dataset with an axis, or a data "
                 "frame whose column labels are numbers"
             )
-        keep = (self.low <= axis) & (axis <= self.high)
+        rounding = 1e-12 * abs(axis)  # a computed axis may hold 0.30000000000000004 for 0.3
+        keep = (self.low <= axis + rounding) & (axis - rounding <= self.high)
         if not keep.any():
             raise ValueError(
                 f"{self!r} keeps no channel of an axis that runs from {axis.min():g} to "

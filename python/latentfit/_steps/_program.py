@@ -78,11 +78,11 @@ class ProgramBuilder:
         operations = np.array(self._operations, np.uint32).reshape(-1, len(OPERATION_FIELDS))
         return operations, np.concatenate(self._tables)
 
-    def training_mean(self) -> Floats:
-        """The mean of the training rows, after the operations so far."""
+    def training_mean(self) -> tuple[Floats, Floats]:
+        """The mean of the training rows after the operations so far, and a few of those rows."""
         rows = self._training_rows
         weights = np.ones(len(self._X)) if rows is None else rows.astype(np.float64)
         X = run(self._X, *self.program(), self.count, self._n_threads)
         # einsum adds the rows in order; BLAS's order would depend on its thread count.
         mean: Floats = np.einsum("i,ij->j", weights, X) / weights.sum()
-        return mean
+        return mean, X[np.flatnonzero(weights)[:8]]
