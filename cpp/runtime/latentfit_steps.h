@@ -99,7 +99,12 @@ static inline int latentfit_is_finite(latentfit_real value) {
 }
 
 static inline latentfit_real latentfit_abs(latentfit_real value) {
+#ifdef __GNUC__ /* one instruction, and no call at any level of optimisation */
+  return LATENTFIT_IS_DOUBLE ? (latentfit_real)__builtin_fabs((double)value)
+                             : (latentfit_real)__builtin_fabsf((float)value);
+#else
   return value < 0 ? -value : value;
+#endif
 }
 
 /* For value >= 1. The C library's sqrt sets errno, and would bring writable data into firmware.
@@ -141,6 +146,11 @@ static inline latentfit_real latentfit_sum_abs(const latentfit_real* x, size_t n
 static inline latentfit_real latentfit_dot(const latentfit_real* x, const latentfit_real* y,
                                            size_t n) {
   LATENTFIT_RETURN_SUM(n, x[j] * y[j]);
+}
+
+/* The two may overlap if `to` comes first. A C library's memmove is 250 bytes of code. */
+static inline void latentfit_copy(latentfit_real* to, const latentfit_real* from, size_t n) {
+  for (size_t j = 0; j < n; ++j) to[j] = from[j];
 }
 
 /* x -= factor * y */
@@ -222,7 +232,7 @@ static inline void latentfit_filter(const latentfit_operation* op, const latentf
   const size_t n = op->count, reach = op->reach, window = 2 * reach + 1;
   const int is_odd = op->kind == LATENTFIT_OP_ODD_DERIVATIVE;
   if (op->kind == LATENTFIT_OP_SMOOTH) {
-    memcpy(y, x, n * sizeof *y);
+    latentfit_copy(y, x, n);
     for (size_t j = 0; j < reach; ++j) y[j] = x[reach], y[n - 1 - j] = x[n - 1 - reach];
   } else {
     memset(y, 0, n * sizeof *y);
@@ -282,7 +292,7 @@ static inline latentfit_status latentfit_apply(const latentfit_operation* op,
   const size_t n = op->count;
   switch (op->kind) {
     case LATENTFIT_OP_MOVE:
-      memmove(x - op->reach, x, n * sizeof *x);
+      latentfit_copy(x - op->reach, x, n);
       return LATENTFIT_OK;
     case LATENTFIT_OP_CENTER:
       state->noise = 4 * LATENTFIT_EPSILON * (latentfit_sum_abs(x, n) / (latentfit_real)n);
@@ -302,7 +312,7 @@ static inline latentfit_status latentfit_apply(const latentfit_operation* op,
       if (op->first == 0) state->noise *= tables[op->table];
       if (op->kind != LATENTFIT_OP_SMOOTH) state->level = 0;
       latentfit_filter(op, tables + op->table + 1, x, spare);
-      memcpy(x, spare, n * sizeof *x);
+      latentfit_copy(x, spare, n);
       return LATENTFIT_OK;
   }
 }

@@ -1,0 +1,34 @@
+"""Models for firmware: a self-contained C header, or a binary file for the same runtime."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from .._files import write_atomically
+from .._options import check_switch
+from ._binary import binary_file
+from ._header import header_file
+from ._tables import tables_of
+
+
+def export(
+    obj: object,
+    path: str | PathLike[str],
+    *,
+    diagnostics: bool = True,
+    precision: Literal["float", "double"] = "float",
+) -> None:
+    """Write a Calibration, PLSModel or LinearModel as ``.h`` or ``.lfm``."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in (".h", ".lfm"):
+        raise ValueError(f"cannot export to {path.name!r}; the name must end in .h or .lfm")
+    if precision not in ("float", "double"):
+        raise ValueError(f'precision must be "float" or "double", not {precision!r}')
+    real = np.dtype("<f4" if precision == "float" else "<f8")
+    tables = tables_of(obj, check_switch("diagnostics", diagnostics), real)
+    write_atomically(
+        path, header_file(tables, path.stem) if suffix == ".h" else binary_file(tables)
+    )
