@@ -1,0 +1,101 @@
+// From the data to an operator in the chosen form.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "cost_model.hpp"
+#include "operators.hpp"
+#include "rotation.hpp"
+
+namespace latentfit::detail {
+
+class Setup {
+ public:
+  Outcome outcome;  // of the check on the data; nothing else is valid unless it is ok
+  Form form;        // of the operator, after any compression
+  bool is_squared;  // whether it comes from X'X or X X'
+
+  // Makes the first pass over `original`. The operator is expected to be used `passes` times.
+  Setup(Problem& original, const Partition& partition, Form chosen, Index passes, Team& team)
+      : form(after_compression(chosen)),
+        is_squared(chosen != Form::rows),
+        original_(original),
+        partition_(partition) {
+    const bool needs_gram = form == Form::gram || form == Form::rotated;
+    Square gram;
+    std::vector<Square> fold_grams;
+    outcome = original.measure(team, [&] {
+      if (form == Form::fold_grams) return measure_folds(fold_grams, team);
+      take_moments(original.x, original.y, original.all,
+                   needs_gram && !is_compressed(chosen) ? &gram : nullptr, team);
+    });
+    if (!outcome.ok()) return;
+
+    Index dimensions = original.x.cols();
+    const auto coordinates = [&] { return storage_.topRows(dimensions); };
+    if (is_compressed(chosen)) {
+      dimensions = compress(original.x, storage_, team);
+      changed_.emplace(original, coordinates().transpose(), needs_gram ? &gram : nullptr, team);
+    }
+    if (form == Form::rotated) {
+      if (!changed_) original.x.copied(storage_, team);
+      const TridiagonalBasis basis(std::move(gram), team);
+      basis.rotate(coordinates(), team);
+      changed_.emplace(original, coordinates().transpose(), nullptr, team);
+      operator_ = std::make_unique<TridiagonalOperator>(basis.diagonal, basis.subdiagonal);
+    } else if (form == Form::gram) {
+      operator_ = std::make_unique<GramOperator>(std::move(gram));
+    } else if (form == Form::fold_grams) {
+      operator_ = std::make_unique<FoldGramsOperator>(std::move(fold_grams));
+    } else {
+      operator_ = std::make_unique<RowsOperator>(problem().x, passes, team);
+    }
+    if (team.stopped()) outcome = {Status::interrupted};
+  }
+
+  // The data in the operator's basis.
+  const Problem& problem() const { return changed_ ? *changed_ : original_; }
+  const Operator& products() const { return *operator_; }
+
+  HeldOut held_out(Index fold) const {
+    HeldOut rows = partition_.held_out(fold, problem().x, problem().y);
+    if (!fold_moments_.empty()) rows.moments = &fold_moments_[fold];
+    return rows;
+  }
+
+ private:
+  // Each row is read once, for its own fold. The totals are the sums over the folds.
+  void measure_folds(std::vector<Square>& grams, Team& team) {
+    const Index folds = partition_.n_folds(), p = original_.x.cols();
+    grams.resize(folds + 1);
+    fold_moments_.resize(folds + 1);
+    // Long folds go one by one, each shared by the team.
+    const double nanoseconds = GramTiling(p, original_.x.rows()).nanoseconds;
+    team.run(folds, nanoseconds < 2e7 * real(folds) ? nanoseconds : 0.0, [&](Index index) {
+      const HeldOut rows = held_out(index + 1);
+      take_moments(rows.x, rows.y, fold_moments_[index + 1], &grams[index + 1], team);
+    });
+    if (team.stopped()) return;
+    original_.all = fold_moments_[1];
+    for (Index fold = 2; fold <= folds; ++fold) original_.all += fold_moments_[fold];
+    grams[0] = Square(p);
+    team.run(p, pass_time(real(p * p * folds), 16), [&](Index j) {
+      auto total = grams[0].values().col(j);
+      total.setZero();
+      for (Index fold = 1; fold <= folds; ++fold) total += grams[fold].values().col(j);
+      for (Index fold = 1; fold <= folds; ++fold) {
+        grams[fold].values().col(j) = total - grams[fold].values().col(j);
+      }
+    });
+  }
+
+  Problem& original_;
+  const Partition& partition_;
+  Matrix storage_;
+  std::optional<Problem> changed_;
+  std::vector<Moments> fold_moments_;
+  std::unique_ptr<Operator> operator_;
+};
+
+}  // namespace latentfit::detail
