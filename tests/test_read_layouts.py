@@ -332,6 +332,7 @@ def test_overrides(read):
 REFUSED = [
     (PLAIN[:-7], {}, "line 4, column 5: the row is cut off"),
     (PLAIN + "A4,2", {}, "line 5, column 3: the row is cut off"),
+    (PLAIN + "\nblank,2,0.1,over,0.3", {}, "line 6, column 4"),
     (PLAIN + "A4", {}, "line 5, column 2: the row is cut off"),
     (PLAIN + "A4,,,,", {}, "line 5, column 3 .*missing"),
     (PLAIN.replace(",0.125,0.5,0.375", ""), {}, "line 2, column 3: the row is cut off"),

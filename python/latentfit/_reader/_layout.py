@@ -108,7 +108,9 @@ class LayoutFinder:
                 break
             fits = len(line.cells) >= pattern.width and not pattern.n_words(line)
             only_id = fits and line.first.count(" ") <= last_id.count(" ")
+            whole = len(line.cells) >= pattern.width > 2 and pattern.n_words(line) == 1
             alike = like_id.fullmatch(line.first) or (fits and line.has_values)
+            alike = alike or (whole and line.n_numbers > 1)
             if alike or (not detached and (line.has_values or only_id)):
                 end = k + 1
             elif not fits:
