@@ -188,3 +188,10 @@ def test_an_offset_that_leaves_float_no_signal_needs_double():
         exported(model, diagnostics=False)
     results = Device.running(model, "double").predict(DATA.X + 1e7)
     assert_allclose(results["value"], model.predict(DATA.X + 1e7), rtol=1e-12)
+
+
+def test_a_model_of_scaled_rounding_error_is_refused():
+    """The first filter's ends are straight lines, so the second leaves only rounding there."""
+    steps = [lf.SavGol(21, 2, 1), lf.SavGol(5, 2, 2)]
+    with pytest.raises(ValueError, match="channels that the steps leave constant"):
+        exported(lf.fit_pls(DATA, n_components=3, scale=True, preprocess=steps))

@@ -172,15 +172,19 @@ def _check_range(values: Floats, what: str, real: np.dtype[Any]) -> None:
 
 
 def _check_resolution(model: PLSModel) -> None:
-    """On a large enough offset, a float spectrum has lost its signal before the runtime sees it."""
-    rounding = np.spacing(model.x_mean.astype(np.float32)) / np.sqrt(np.float64(12))
+    """Refuse a model that leans on digits which a float spectrum does not have."""
+    sizes = np.abs(model.x_mean)
+    if (model.preprocessing.operations[:, 0] != Kind.MOVE).any():
+        sizes = sizes.max()  # arithmetic across channels spreads the largest one's rounding
+    rounding = np.spacing(sizes.astype(np.float32)) / np.sqrt(np.float64(12))
     errors = np.linalg.norm(np.atleast_2d(model.coef.T) * rounding, axis=1)
     spreads = model.y_scale * np.sqrt(np.square(model.y_loadings) @ model.score_variance)
     if (errors > spreads / 10).any():
         raise ValueError(
             "X varies too little about its mean for a 32-bit float: rounding a spectrum would move "
-            f"a prediction by about {errors.max():.2g}, over a tenth of their spread; subtract the "
-            'offset from X, or export with precision="double"'
+            f"a prediction by about {errors.max():.2g}, over a tenth of their spread; subtract any "
+            "offset from X, do not scale channels that the steps leave constant, or export with "
+            'precision="double"'
         )
 
 
