@@ -135,7 +135,7 @@ def follow_recipe(known: Referenced, recipe: Recipe, report: Report | None) -> C
         model=replace(model, channels=raw.channels, preprocessing=preprocessing),
         cv=cv,
         rule=None if recipe.n_components else recipe.rule,
-        limits=set_limits(cv.predictions[h] - reference, t2[h], q[h], q_floor, n_independent),
+        limits=set_limits(cv.predictions[h] - reference, t2[h], q[h], q_floor, n_independent, h),
         training=record,
         scale=bool(recipe.scale),
         validation=validation,

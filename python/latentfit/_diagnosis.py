@@ -11,6 +11,7 @@ from ._result import Floats, Result, format_table
 COVERAGE = 0.95
 _WITHIN_LIMIT, _Z_WITHIN_LIMIT = 0.99, 2.326  # the share of ordinary rows, and its normal quantile
 _Z_GROSS = 4.0
+_ENOUGH_FOR_A_QUANTILE = 100
 _QUARTILE_RANGE_OF_A_NORMAL = 1.349
 
 
@@ -70,7 +71,9 @@ def widening(t2: Floats, n: int) -> Floats:
     return np.sqrt(1 + 1 / n + t2 / (n - 1))
 
 
-def set_limits(residuals: Floats, t2: Floats, q: Floats, q_floor: float, n_samples: int) -> Limits:
+def set_limits(
+    residuals: Floats, t2: Floats, q: Floats, q_floor: float, n_samples: int, n_components: int
+) -> Limits:
     """Limits from each row's residual, T² and Q under the model that did not see it.
 
     `n_samples` counts the independent samples among the rows.
@@ -78,18 +81,18 @@ def set_limits(residuals: Floats, t2: Floats, q: Floats, q_floor: float, n_sampl
     return Limits(
         _distance_limit(t2, n_samples),
         max(_distance_limit(q, n_samples), q_floor),
-        _error_limit(abs(residuals) / widening(t2, len(t2)), n_samples),
+        _error_limit(abs(residuals) / widening(t2, len(t2)), n_samples - n_components - 1),
     )
 
 
-def _error_limit(errors: Floats, n_samples: int) -> float:
+def _error_limit(errors: Floats, degrees_of_freedom: int) -> float:
     limit = _quantile(np.sort(errors), COVERAGE)
-    if n_samples / (n_samples + 1) >= COVERAGE:
+    if degrees_of_freedom >= _ENOUGH_FOR_A_QUANTILE:
         return limit
-    # Even the largest of so few errors is passed too often, so assume that they are normal.
+    # The tail of so few errors is a poor guide, and choosing the components has flattered it.
     from scipy.special import stdtrit
 
-    student = float(stdtrit(max(n_samples - 1, 1), (1 + COVERAGE) / 2))
+    student = float(stdtrit(max(degrees_of_freedom, 1), (1 + COVERAGE) / 2))
     return max(limit, student * math.sqrt(np.square(errors).mean()))
 
 
@@ -105,7 +108,7 @@ def _distance_limit(distances: Floats, n_samples: int) -> float:
         return _quantile(ordered, _WITHIN_LIMIT)
     spread = min(math.log(high / low) / _QUARTILE_RANGE_OF_A_NORMAL, 10.0)
     limit = _quantile(ordered[ordered <= median * math.exp(_Z_GROSS * spread)], _WITHIN_LIMIT)
-    if n_samples / (n_samples + 1) >= _WITHIN_LIMIT:
+    if n_samples >= _ENOUGH_FOR_A_QUANTILE:
         return limit
     return max(limit, median * math.exp(_Z_WITHIN_LIMIT * spread * math.sqrt(1 + 1 / n_samples)))
 

@@ -178,7 +178,9 @@ def _scores(ax: "Axes", cal: Calibration, _: object) -> None:
     columns = [*scores.T[:2], cal.training.reference, cal.training.rows + 1]
     labels = [f"Component {h + 1} ({share:.1%} of X)" for h, share in enumerate(shares[:2])]
     labels += [f"Reference {cal.target_name}", "Row"]
-    points = ax.scatter(columns[0], columns[1], c=cal.training.reference, **_point_style(len(scores)))
+    points = ax.scatter(
+        columns[0], columns[1], c=cal.training.reference, **_point_style(len(scores))
+    )
     _colour_bar(ax, points, cal)
     _label(ax, "Scores" if len(shares) else "No scores: there is no model", *labels[:2])
 

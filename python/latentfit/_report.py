@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 from html import escape
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from ._diagnosis import Diagnosis
 from ._files import write_atomically
 from ._holdout import Holdout
 from ._metrics import Evaluation
+from ._native import __version__
 from ._plots import INK, require_matplotlib
 from ._result import Floats
 from ._storage import checksum_of
@@ -102,7 +102,7 @@ def write_report(
 {_every_row(cal, test)}
 <footer>
 <div class="signatures"><p>Prepared by, date</p><p>Reviewed by, date</p></div>
-<p>Written by latentfit {version("latentfit")}. The figures claim compliance with no standard.</p>
+<p>Written by latentfit {__version__}. The figures claim compliance with no standard.</p>
 <p>The saved model carries this checksum: <code>{checksum_of(cal)}</code></p>
 </footer>
 </body>

@@ -214,7 +214,7 @@ class PLS(_PLSEstimator):
             )
         self._fit(data, min(wanted, n - 1), wanted, ())
         found = self.model_.n_components
-        self.n_iter_ = [1] * found
+        self.n_iter_ = 1  # the weights are computed directly
         if found < wanted:
             warnings.warn(
                 f"the data hold only {found} of the {wanted} components; the rest are zero",

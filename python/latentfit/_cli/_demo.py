@@ -6,7 +6,7 @@ from pathlib import Path
 from .._calibrate import calibrate
 from .._plots import PLOT_EXTRA, can_plot, require_matplotlib
 from .._split import train_test_split
-from .._steps import SNV, SavGol
+from .._steps import SNV
 from .._tecator import PERMISSION, load_tecator
 from ._outputs import check_outputs, ending_in
 
@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
         require_matplotlib()
         check_outputs([args.report], [])
     training, held_out = train_test_split(load_tecator("fat"), test_size=0.25)
-    cal = calibrate(training, preprocess=[SNV(), SavGol(11, deriv=2)])
+    cal = calibrate(training, preprocess=[SNV()])
     test = cal.evaluate(held_out)
     print(_CREDIT, f"Their permission note is {PERMISSION}", "", cal, "", test, "", sep="\n")
     if not can_plot():

@@ -5,15 +5,13 @@ import io
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._calibration import Calibration, row_names
-from .._channels import Channels
-from .._dataset import Dataset, abridge, find_name
+from .._dataset import Dataset
 from .._model import Model
 from .._progress import ProgressBar
 from .._reader import read_csv
@@ -40,13 +38,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     model = load(args.model)
+    layout = _reading.layout_options(args)
+    channels = (model.model if isinstance(model, Calibration) else model).channels
+    if channels.axis is None and channels.names:
+        # Only the names tell such a model's variables from other columns, such as its target.
+        layout.setdefault("variables", channels.names)
     several = len(args.files) > 1
     rows: list[Any] = []
     # Nothing is printed until every file is done, so that half a table cannot pass for the whole.
     with ProgressBar("Predicting", several and sys.stderr.isatty()) as report:
         for done, path in enumerate(args.files, 1):
             # In a list, a file names its samples if they have no names of their own.
-            data = read_csv([path] if several else path, **_reading.layout_options(args))
+            data = read_csv([path] if several else path, **layout)
             try:
                 header, columns = _predict(model, data)
             except ValueError as error:
@@ -65,27 +68,12 @@ def run(args: Namespace) -> None:
 def _predict(model: Calibration | Model, data: Dataset) -> tuple[list[str], list[Any]]:
     """The names of the columns, and their values."""
     if isinstance(model, Calibration):
-        found = model.diagnose(_variables_of(model.model.channels, data))
+        found = model.diagnose(data)
         columns = [getattr(found, name).tolist() for name in _DIAGNOSIS]
         return [*_DIAGNOSIS, "outlier"], [*columns, found.outlier.astype(int).tolist()]
-    columns = model.predict(_variables_of(model.channels, data)).reshape(len(data), -1).T.tolist()
+    columns = model.predict(data).reshape(len(data), -1).T.tolist()
     names = model.target_names or [f"value{j + 1}" for j in range(len(columns))]
     return ["value"] if len(columns) == 1 else [*names], columns
-
-
-def _variables_of(channels: Channels, data: Dataset) -> Dataset:
-    """A table without an axis may have columns that are no variables, such as the target."""
-    if channels.axis is not None or channels.names is None or data.feature_names is None:
-        return data
-    if data.feature_names == channels.names:
-        return data
-    numeric = {name: values for name, values in data.columns.items() if values.dtype.kind in "fiu"}
-    names, columns = [*data.feature_names, *numeric], [*data.X.T, *numeric.values()]
-    found = [find_name(name, names) for name in channels.names]
-    if missing := [repr(n) for n, j in zip(channels.names, found, strict=True) if len(j) != 1]:
-        raise ValueError(f"the model needs one numeric column for each of {abridge(missing)}")
-    X = np.column_stack([columns[j] for (j,) in found])
-    return replace(data, X=X, axis=None, feature_names=channels.names)
 
 
 def _as_text(text: str) -> str:
