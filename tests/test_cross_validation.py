@@ -68,13 +68,13 @@ def test_keeps_its_digits_on_collinear_spectra(scale, target):
     folds = np.arange(len(data)) % 20
     expected = held_out(data.X, data.y, folds, 50, scale=scale, dtype=np.longdouble)[0]
     for instruction_set, form in itertools.product(INSTRUCTION_SETS, forms_for(scale)):
-        for count in (20, 25, 30, 50):
+        for count in (12, 14, 16, 20, 30, 50):
             with backend(instruction_set, form):
                 cv = lf.cross_validate(data, max_components=count, cv=folds, scale=scale)
             assert_near(cv.predictions, expected[: count + 1], data.y)
 
 
-@pytest.mark.parametrize(("count", "n_refitted"), [(20, 0), (50, 216)])
+@pytest.mark.parametrize(("count", "n_refitted"), [(10, 0), (30, 216)])
 def test_falls_back_only_where_digits_are_short(count, n_refitted):
     data = lf.load_tecator(["fat"])
     options = count, False, False, False, 1, None, "rotated"

@@ -48,7 +48,7 @@ def test_any_small_shape(n, p, m, scale, data):
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
 @pytest.mark.parametrize("scale", [False, True])
-@pytest.mark.parametrize("count", [20, 30, 40, 50, 100])
+@pytest.mark.parametrize("count", [10, 15, 20, 30, 50, 90])
 def test_keeps_its_digits_on_collinear_spectra(instruction_set, scale, count):
     data = lf.load_tecator()
     expected = nipals(data.X, data.y, count, scale, dtype=np.longdouble).predict(data.X)[-1]

@@ -13,9 +13,10 @@ namespace {
 
 using namespace pybind11::literals;
 
-constexpr std::array<const char*, 8> kFormNames{"automatic",
+constexpr std::array<const char*, 9> kFormNames{"automatic",
                                                 "rows",
                                                 "gram",
+                                                "factor",
                                                 "fold_grams",
                                                 "rotated",
                                                 "compressed_rows",

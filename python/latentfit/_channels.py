@@ -43,7 +43,7 @@ class Channels(Result):
         return cls(count, axis if np.isfinite(axis).all() else None, names)
 
     def align(self, X: object) -> tuple[Numbers, bool]:
-        """Return X as (n, count), columns in the model's order, and whether it is one 1-D sample."""
+        """Return X as (n, count), in the model's column order, and whether it is one sample."""
         values = as_numbers(X.X if isinstance(X, Dataset) else X, "X")
         is_one_sample = values.ndim == 1 and self.count > 1
         if values.ndim == 1:

@@ -140,6 +140,7 @@ inline LinearModel gradient_descent(const Table& x, const Table& y,
 
   const Vector start = options.start.size() > 0 ? options.start : Vector::Zero(p + 1);
   Line line = cost.line_through(start[0], start.tail(p));
+  double intercept = start[0];  // of raw columns; it may be too small for `line` to hold
   Slope slope = cost.slope_at(line, /*needs_cost=*/true);
   if (!(slope.cost < 1e150)) return failure<LinearModel>({Status::out_of_range});
   const double y_size = cost.y_size() > 0 ? cost.y_size() : std::sqrt(2 * slope.cost);
@@ -152,7 +153,9 @@ inline LinearModel gradient_descent(const Table& x, const Table& y,
         options.tol ? std::clamp((tolerance + slope.size_noise) / (slope.size + 1e-300), 1e-15, 0.5)
                     : 0.0;
     const double cost_before = slope.cost;
-    cost.move(line, descend(cost, slope, model.learning_rate, left, fall, history, team));
+    const Vector change = descend(cost, slope, model.learning_rate, left, fall, history, team);
+    cost.move(line, change);
+    intercept += change[0];
     left = options.max_iter - static_cast<Index>(history.size());
     const bool has_lost_digits = history.back() < LeastSquares::kTrustedFall * cost_before;
     slope = cost.slope_at(line, has_lost_digits);
@@ -163,8 +166,9 @@ inline LinearModel gradient_descent(const Table& x, const Table& y,
   }
 
   model.coef = line.coef;
-  model.x_mean = options.fit_intercept ? problem.x_origin : Vector::Zero(p);
-  model.y_offset.setConstant(1, options.fit_intercept ? problem.y_origin[0] + line.level : 0.0);
+  const bool is_centred = options.scale && options.fit_intercept;
+  model.x_mean = is_centred ? problem.x_origin : Vector::Zero(p);
+  model.y_offset.setConstant(1, is_centred ? problem.y_origin[0] + line.level : intercept);
   return model;
 }
 

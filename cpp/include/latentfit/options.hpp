@@ -11,6 +11,7 @@ enum class Form {
   automatic,
   rows,
   gram,
+  factor,
   fold_grams,  // cross-validation that holds out every row
   rotated,     // cross-validation without scaling, as are those below
   compressed_rows,

@@ -51,6 +51,8 @@ struct Shape {
     const double correction = n_held_out > 0 ? 30 + 2 * pass_time(held_out, 2) : 0.0;
     if (form == Form::rows) return pass_time(size(), 2 * width) / width + 0.7 * real(n);
     if (form == Form::gram) return pass_time(p2, width) / width + correction;
+    if (form == Form::factor)
+      return pass_time(real(p) * real(p + 48), 1.2 * width) / width + correction;
     if (form == Form::fold_grams) return pass_time(p2, 1);
     return 0.3 * real(p) + correction;
   }
@@ -59,6 +61,7 @@ struct Shape {
     if (form == Form::rows) return 0;
     const double p2 = real(p) * real(p), gram = GramTiling(p, n).nanoseconds + 1000 + p2;
     if (form == Form::gram) return gram;
+    if (form == Form::factor) return 2 * 0.15 * real(n) * p2;  // on one thread, so it counts double
     if (form == Form::fold_grams) return gram + real(n_fits) * (1000 + 2.5 * p2);
     // The reduction to tridiagonal form runs on one thread, so it counts double.
     const double reduction = 2 * (3 * reading_time(p2 * real(p) / 6, p2 / 2) + 150 * real(p));
@@ -67,6 +70,10 @@ struct Shape {
 
   Shape compressed() const {
     return {n, std::min(n, p), m, n_components, n_fits, n_held_out, scale};
+  }
+
+  Shape with_fits(Index count) const {
+    return {n, p, m, n_components, count, n_held_out * count / n_fits, scale};
   }
 
   double time(Form form) const {
@@ -87,8 +94,10 @@ struct Shape {
     }
     const double p2 = real(p) * real(p);
     if (form == Form::fold_grams) return real(n_fits) * (p2 + real(p * (m + 2)));
-    return form == Form::rows ? 0 : form == Form::gram ? p2 : size() + 1.5 * p2;
+    return form == Form::rows ? 0 : form == Form::rotated ? size() + 1.5 * p2 : p2;
   }
+
+  bool allows_memory(Form form) const { return memory(form) <= 1.75 * size() + 2e6; }
 
   bool allows(Form form) const {
     if (form == Form::fold_grams) return n_held_out == n;
@@ -101,7 +110,7 @@ struct Shape {
     double least = time(best);
     for (Form form : {Form::gram, Form::fold_grams, Form::rotated, Form::compressed_rows,
                       Form::compressed_gram, Form::compressed_rotated}) {
-      if (!allows(form) || memory(form) > 1.75 * size() + 2e6) continue;
+      if (!allows(form) || !allows_memory(form)) continue;
       if (const double estimate = time(form); estimate < least) best = form, least = estimate;
     }
     return best;

@@ -23,7 +23,7 @@ class Fold {
   enum class State {
     running,
     finished,
-    imprecise,  // the operator has too few digits for it; the rows form will do
+    imprecise,  // the operator has too few digits for it
     cancelled,  // the held-out rows outweigh the others; it must start from its own rows
   };
 
@@ -33,12 +33,11 @@ class Fold {
   Standardiser x, y;  // without scaling, x has no weights
   Nipals nipals;
 
-  // `is_squared` says that the operator comes from X'X or X X', and so has half the digits.
-  void start(const Problem& data, const HeldOut& held_out, const Task& task, bool is_squared,
+  void start(const Problem& data, const HeldOut& held_out, const Task& task, Digits digits,
              Team& team) {
     problem = &data;
     task_ = task;
-    is_squared_ = is_squared;
+    digits_ = digits;
     const Moments& training = training_moments(held_out, team);
     n_rows = training.count;
     x.centre(training.x, n_rows);
@@ -90,8 +89,10 @@ class Fold {
     nipals.measure(z, [&](double tt) { return tt < 1e-8 * rr * trace_; });
     const double tt = nipals.tt[nipals.count()], strength = tt / (rr * trace_);
 
-    if (is_squared_) {
+    if (digits_ == Digits::half) {
       if (!has_digits_for(rr, tt, strength)) state = State::imprecise;
+    } else if (digits_ != Digits::all && strength < 1e-8 && stands_out(held_out, v, tt, strength)) {
+      state = State::imprecise;
     } else if (is_rounding_of_x(v, rr, tt)) {
       state = State::finished;
     } else if (strength < 1e-11) {
@@ -186,7 +187,7 @@ class Fold {
 
   // A squared operator is off by about ε trace G. With b the coefficients so far, that moves the
   // predictions by ε trace G |b| sqrt(r'r / tt), which must stay small beside each target's spread.
-  // The estimate is 2 to 10 times the error seen on real spectra.
+  // The worst held-out error seen was 57 times this estimate, and the promise is 1e-7.
   bool has_digits_for(double rr, double tt, double strength) {
     if (!(strength > 1e-14) || tt <= rounding_of_x(rr * square(largest_offset_))) return false;
     double largest = 0;
@@ -196,7 +197,20 @@ class Fold {
       coefficient_sizes_[j] += square(q) * rr * (trace_ / y.spread[j]);
       largest = std::max(largest, coefficient_sizes_[j]);
     }
-    return square(kEpsilon) * largest <= square(1e-7) * strength;
+    return square(kEpsilon) * largest <= square(1.5e-9) * strength;
+  }
+
+  // Subtracting the held-out rows H puts an error of ε |H v|² into tt. That matters if it exceeds
+  // the error of the rows form, ε tt / sqrt(strength).
+  bool stands_out(const HeldOut& held_out, const Eigen::Ref<const Vector>& v, double tt,
+                  double strength) {
+    double squares = 0;
+    Range{0, held_out.count}.for_slices(held_out.x.panel_height(), [&](Range rows) {
+      scores_.setZero(rows.count, 1);
+      add_dots(held_out.x.panel(rows, panel_), v, scores_);
+      squares += scores_.squaredNorm();
+    });
+    return !(strength > 1e-15 && squares * std::sqrt(strength) < tt);
   }
 
   // Each stored value is rounded in proportion to its size before centring. Scores no larger than
@@ -211,7 +225,7 @@ class Fold {
   }
 
   Task task_;
-  bool is_squared_ = false;
+  Digits digits_ = Digits::all;
   double trace_ = 0;  // of G over all rows, in this fold's scales
   double largest_offset_ = 0, residual_norm_ = 0, fresh_s_norm_ = 0;
   Vector coefficient_sizes_;  // |b|² trace G / |y|², for each target

@@ -31,7 +31,7 @@ class Batch {
     held_out_.resize(count);
     team_.run(count, real(count) * (step_time_ + scoring_time_), [&](Index i) {
       held_out_[i] = setup_.held_out(ids[i]);
-      folds_[i].start(setup_.problem(), held_out_[i], task_, setup_.is_squared, team_);
+      folds_[i].start(setup_.problem(), held_out_[i], task_, setup_.digits, team_);
     });
     running_.resize(count);
     std::iota(running_.begin(), running_.end(), Index{0});
@@ -121,7 +121,7 @@ inline Outcome check_sizes(const Table& x, const Table& y, const Partition& part
 
 struct Route : Outcome {
   Form form = Form::automatic;  // the one that was tried first
-  Index n_refitted = 0;         // the fits that needed a more precise one
+  Index n_refitted = 0;         // how often a fit was done again, more precisely
 };
 
 // Fits every fold of `partition`, and all rows too unless only some of them are ever held out.
@@ -154,9 +154,15 @@ inline Route fit_folds(const Table& x, const Table& y, const Partition& partitio
     return team.was_stopped() ? Outcome{Status::interrupted} : setup.outcome;
   };
 
-  if (const Outcome outcome = attempt(form, ids); !outcome.ok()) return {outcome};
-  if (const auto imprecise = ended(Fold::State::imprecise); !imprecise.empty()) {
-    if (const Outcome outcome = attempt(Form::rows, imprecise); !outcome.ok()) return {outcome};
+  // Folds that run short of digits try the factor if it pays, and at last the rows.
+  for (std::vector<Index> left = ids; !left.empty();) {
+    if (const Outcome outcome = attempt(form, left); !outcome.ok()) return {outcome};
+    left = ended(Fold::State::imprecise);
+    if (left.empty()) break;
+    const Shape rest = shape.with_fits(static_cast<Index>(left.size()));
+    const bool pays = form != Form::factor && rest.allows_memory(Form::factor) &&
+                      rest.time(Form::factor) < rest.time(Form::rows);
+    form = pays ? Form::factor : Form::rows;
   }
   for (Index id : ended(Fold::State::cancelled)) {
     const Indices rows = partition.training_rows(id, n);

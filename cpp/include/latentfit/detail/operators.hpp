@@ -53,6 +53,13 @@ inline Index pass_chunks(const Centred& x, Index vectors) {
   return chunk_count(x.rows(), pass_time(x.size(), 2 * real(vectors)), x.cols() * vectors);
 }
 
+// How many of the digits of X an operator keeps.
+enum class Digits {
+  all,
+  all_but_held_out,  // it subtracts the held-out rows, which is safe unless they stand out
+  half,              // it comes from X'X or X X'
+};
+
 class Operator {
  public:
   virtual ~Operator() = default;
@@ -120,6 +127,28 @@ class GramOperator final : public Operator {
 
  private:
   Square gram_;
+};
+
+// R'(R v) - H'(H v), with the triangular factor R of X. It is the precise form for tall data.
+class FactorOperator final : public Operator {
+ public:
+  explicit FactorOperator(Square transposed) : transposed_(std::move(transposed)) {}
+
+  void add_products(const Input& v, const Output& z, const HeldOut* held_out, bool /*split*/,
+                    Team& team) const override {
+    const Index p = transposed_.size();
+    Range{0, p}.for_slices(48, [&](Range rows) {
+      const Range filled{rows.first, p - rows.first}, all{0, v.cols};
+      const auto band =
+          transposed_.values().block(filled.first, rows.first, filled.count, rows.count);
+      add_two_products({band.transpose()}, v.block(filled, all), z.block(filled, all), 1, team,
+                       [](auto&&...) {});
+    });
+    correct(v, z, held_out, team);
+  }
+
+ private:
+  Square transposed_;
 };
 
 // For a few large folds, each fold's own G - H'H.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cost_model.hpp"
+#include "factor.hpp"
 #include "operators.hpp"
 #include "rotation.hpp"
 
@@ -14,12 +15,14 @@ class Setup {
  public:
   Outcome outcome;  // of the check on the data; nothing else is valid unless it is ok
   Form form;        // of the operator, after any compression
-  bool is_squared;  // whether it comes from X'X or X X'
+  Digits digits;
 
   // Makes the first pass over `original`. The operator is expected to be used `passes` times.
   Setup(Problem& original, const Partition& partition, Form chosen, Index passes, Team& team)
       : form(after_compression(chosen)),
-        is_squared(chosen != Form::rows),
+        digits(chosen == Form::rows     ? Digits::all
+               : chosen == Form::factor ? Digits::all_but_held_out
+                                        : Digits::half),
         original_(original),
         partition_(partition) {
     const bool needs_gram = form == Form::gram || form == Form::rotated;
@@ -46,6 +49,8 @@ class Setup {
       operator_ = std::make_unique<TridiagonalOperator>(basis.diagonal, basis.subdiagonal);
     } else if (form == Form::gram) {
       operator_ = std::make_unique<GramOperator>(std::move(gram));
+    } else if (form == Form::factor) {
+      operator_ = std::make_unique<FactorOperator>(triangular_factor(original.x, team));
     } else if (form == Form::fold_grams) {
       operator_ = std::make_unique<FoldGramsOperator>(std::move(fold_grams));
     } else {
