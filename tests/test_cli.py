@@ -1,6 +1,7 @@
 """The command line."""
 
 import csv
+import inspect
 import io
 import os
 import shlex
@@ -180,6 +181,11 @@ def test_an_error_is_one_line_and_writes_nothing(cli, line, words):
 @pytest.mark.parametrize("command", ["", "demo", "calibrate", "predict", "export", "regress"])
 def test_help(cli, command):
     assert cli(f"{command} --help").startswith(f"usage: latentfit {command}")
+
+
+def test_each_option_of_read_csv_has_a_flag(cli):
+    text, (_, *options) = cli("calibrate --help"), inspect.signature(lf.read_csv).parameters
+    assert [name for name in options if f"--{name.replace('_', '-')} " not in text] == []
 
 
 def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):

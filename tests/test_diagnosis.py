@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import latentfit as lf
+from latentfit._diagnosis import student_factor
 from reference import nipals
 from synthetic import spectra
 
@@ -45,6 +47,11 @@ def test_coverage_and_false_alarms(n):
     coverage, alarms = np.mean(rates, axis=0)
     assert 0.93 < coverage < 0.98
     assert alarms < 0.05
+
+
+def test_students_factor_equals_scipys():
+    degrees = range(1, 100)
+    assert_allclose([*map(student_factor, degrees)], stats.t.ppf(0.975, degrees), rtol=1e-5)
 
 
 def test_a_gross_outlier_in_the_calibration_does_not_blind_the_flag():

@@ -66,12 +66,14 @@ def test_a_split_keeps_samples_whole(repeated, method, seed):
     assert sorted([*training, *test]) == sorted(rows)
 
 
-def test_kennard_stone_follows_the_textbook():
+@pytest.mark.parametrize(("n", "n_test"), [(50, 30), (700, 100), (700, 698)])
+def test_kennard_stone_follows_the_textbook(n, n_test):
+    X = spectra(n, 10)[0]
     distances = cdist(X, X)
     taken = list(np.unravel_index(distances.argmax(), distances.shape))
-    while len(taken) < 20:
+    while len(taken) < n - n_test:
         taken.append(distances[taken].min(axis=0).argmax())
-    training, _ = lf.train_test_split(X, test_size=30, method="kennard_stone")
+    training, _ = lf.train_test_split(X, test_size=n_test, method="kennard_stone")
     assert_array_equal(training, X[sorted(taken)])
 
 

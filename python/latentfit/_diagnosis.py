@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,10 +91,20 @@ def _error_limit(errors: Floats, degrees_of_freedom: int) -> float:
     if degrees_of_freedom >= _ENOUGH_FOR_A_QUANTILE:
         return limit
     # The tail of so few errors is a poor guide, and choosing the components has flattered it.
-    from scipy.special import stdtrit
-
-    student = float(stdtrit(max(degrees_of_freedom, 1), (1 + COVERAGE) / 2))
+    student = student_factor(max(degrees_of_freedom, 1))
     return max(limit, student * math.sqrt(np.square(errors).mean()))
+
+
+@cache
+def student_factor(degrees_of_freedom: int) -> float:
+    """The 95% point of Student's |t|. Importing SciPy for it would cost more than a calibration.
+
+    With ``t = √ν · tan θ``, the density of θ is proportional to ``cos θ ^ (ν - 1)``.
+    """
+    edges = np.linspace(0, math.pi / 2, 4001)
+    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (degrees_of_freedom - 1))
+    angle = np.interp(COVERAGE * mass[-1], mass, edges[1:])
+    return math.sqrt(degrees_of_freedom) * math.tan(angle)
 
 
 def _distance_limit(distances: Floats, n_samples: int) -> float:

@@ -1,7 +1,6 @@
 """Which rows are one sample, and so must stay on one side of every split."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,6 +90,8 @@ def _first_occurrence(keys: Iterable[Hashable]) -> Indices:
 
 def _first_identical_row(X: Numbers) -> Indices:
     """A few columns tell most spectra apart; only the rest are read in full."""
+    from hashlib import blake2b
+
     n, p = X.shape
     columns = np.linspace(0, p - 1, min(p, _PROBED_COLUMNS)).astype(np.intp)
     # Adding 0.0 turns -0.0 into 0.0, so that equal numbers have equal bits.

@@ -113,16 +113,30 @@ def _left_by_kennard_stone(points: Floats, n_left: int) -> Indices:
     """Take the two points farthest apart, then always the one farthest from all those taken."""
     n, block = len(points), 256
     points -= points.mean(axis=0)
+    points /= np.ptp(points) or 1  # or the squares of extreme units would overflow
     norms = np.einsum("ij,ij->i", points, points)
 
-    def squared_distances(start: int, stop: int) -> Floats:
-        return norms[start:stop, None] + norms - 2 * (points[start:stop] @ points.T)
+    def squared_distances(rows: Indices, columns: Indices | slice = slice(None)) -> Floats:
+        found: Floats = norms[rows, None] + norms[columns] - 2 * (points[rows] @ points[columns].T)
+        return found
 
-    reach = [squared_distances(start, start + block).max(axis=1) for start in range(0, n, block)]
-    latest = int(np.concatenate(reach).argmax())
-    to_nearest_taken = np.full(n, np.inf)
-    for _ in range(n - n_left):
-        np.minimum(to_nearest_taken, squared_distances(latest, latest + 1)[0], out=to_nearest_taken)
-        to_nearest_taken[latest] = -np.inf
-        latest = int(to_nearest_taken.argmax())
-    return np.flatnonzero(to_nearest_taken > -np.inf)
+    blocks = np.split(np.arange(n), range(block, n, block))
+    reach = np.concatenate([squared_distances(rows).max(axis=1) for rows in blocks])
+    newly_taken, n_taken = [int(reach.argmax())], 1
+    gaps = np.full(n, np.inf)  # from each point to the nearest that is taken
+    while True:
+        np.minimum(gaps, squared_distances(np.array(newly_taken)).min(axis=0), out=gaps)
+        gaps[newly_taken] = -np.inf
+        if n_taken == n - n_left:
+            return np.flatnonzero(gaps > -np.inf)
+        # Gaps only shrink. So while the widest in a block of leaders is no less than any was
+        # outside, it is the next to take, and the others can wait for one matrix product.
+        order = np.argsort(-gaps, kind="stable")
+        leaders, outside = order[:block], gaps[order[block:]].max(initial=-np.inf)
+        between, leading_gaps, newly_taken = squared_distances(leaders, leaders), gaps[leaders], []
+        while n_taken < n - n_left and leading_gaps.max() >= outside:
+            next_one = leading_gaps.argmax()
+            newly_taken.append(int(leaders[next_one]))
+            n_taken += 1
+            np.minimum(leading_gaps, between[next_one], out=leading_gaps)
+            leading_gaps[next_one] = -np.inf

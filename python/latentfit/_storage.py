@@ -4,8 +4,6 @@ The stored fields are listed here, and not taken from the classes, so that a cha
 cannot change the format by accident: a file once written must open in every later version.
 """
 
-import hashlib
-import json
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -62,10 +60,10 @@ _LIMITS = ("t2", "q", "interval")
 
 def save(obj: object, path: str | PathLike[str]) -> None:
     """Write a Calibration, PLSModel or LinearModel."""
-    document = _document(obj)
-    entries = {"checksum": _checksum(document), **document}
+    entries = _canonical(_document(obj))
+    entries["checksum"] = f'"{_checksum(entries)}"'
     order = "format", "version", "kind", "checksum", "content"
-    lines = (f' "{key}": {_canonical(entries[key])}' for key in order)
+    lines = (f' "{key}": {entries[key]}' for key in order)
     data = ("{\n" + ",\n".join(lines) + "\n}\n").encode("ascii")
     if len(data) > MOST_BYTES:
         raise ValueError(
@@ -83,7 +81,7 @@ def load(path: str | PathLike[str]) -> Any:
     """
     document = _read_document(Path(path))
     try:
-        if document.pop("checksum") != _checksum(document):
+        if document.pop("checksum") != _checksum(_canonical(document)):
             raise ValueError("its checksum does not match what it holds")
         return _READERS[document["kind"]](document["content"])
     except (KeyError, TypeError, ValueError, OverflowError) as error:
@@ -95,10 +93,12 @@ def load(path: str | PathLike[str]) -> Any:
 
 def checksum_of(obj: object) -> str:
     """The checksum that `save` would write."""
-    return _checksum(_document(obj))
+    return _checksum(_canonical(_document(obj)))
 
 
 def _read_document(path: Path) -> Json:
+    import json
+
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"{path} is no latentfit model: those have at most {MOST_BYTES:,} bytes")
     data = path.read_bytes()
@@ -123,17 +123,23 @@ def _read_document(path: Path) -> Json:
     return document
 
 
-def _canonical(value: object) -> str:
-    """Python writes the shortest digits that read back as the same float."""
+def _canonical(document: Json) -> dict[str, str]:
+    """Each entry as JSON. Python writes the shortest digits that read back as the same float."""
+    import json
+
+    encoder = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
     try:
-        return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+        return {key: encoder.encode(value) for key, value in document.items()}
     except ValueError:
         raise ValueError("the model holds a number that is not finite") from None
 
 
-def _checksum(document: Json) -> str:
+def _checksum(entries: Mapping[str, str]) -> str:
     """Of the content and not the layout, so that other line ends or indentation do no harm."""
-    return "sha256:" + hashlib.sha256(_canonical(document).encode("ascii")).hexdigest()
+    from hashlib import sha256
+
+    text = "{" + ",".join(f'"{key}":{entries[key]}' for key in sorted(entries)) + "}"
+    return "sha256:" + sha256(text.encode()).hexdigest()
 
 
 def _document(obj: object) -> Json:

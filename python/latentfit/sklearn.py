@@ -348,12 +348,21 @@ class Preprocessor(TransformerMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn what the steps need from (n, p) X, such as the reference of MSC."""
+        self._learn(X)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Any:
+        """`fit` and `transform`, in one pass over X."""
+        rows = self._learn(X)
+        return rows if self.preprocessing_.steps else rows.astype(np.float64)
+
+    def _learn(self, X: ArrayLike) -> Numbers:
         _refuse_masked(X=X)
         rows = validate_data(self, X)
         self.channels_ = Channels.of(X, rows.shape[1])
         axis = self.channels_.axis if self.axis is None else Dataset(rows, axis=self.axis).axis
-        self.preprocessing_, _ = Preprocessing.fit(self.preprocess, rows, axis, self.n_threads)
-        return self
+        self.preprocessing_, ready = Preprocessing.fit(self.preprocess, rows, axis, self.n_threads)
+        return ready
 
     def transform(self, X: ArrayLike) -> Any:
         """The preprocessed spectra, as float64."""

@@ -102,6 +102,7 @@ _LAYOUT: list[tuple[str, Any, str, str]] = [
     ("--ids", switch_or_key, "COLUMN|false", "the samples' names; rows that share one are repeats"),
     ("--variables", column_range, "LIST|FROM:TO", "the columns of X; TO is not included"),
     ("--spectra", column_list, "LIST", "which columns to read, where samples run down them"),
+    ("--axis-column", number_or_text, "COLUMN", "and which of them holds the wavelengths"),
     ("--header", switch_or_key, "LINE|true|false", "the header's line, from 1, or if there is one"),
     ("--skip-lines", line_list, "LIST|false", "more lines to leave out; -1 is the last"),
     ("--delimiter", character, "CHARACTER", "also: tab, space"),
