@@ -165,7 +165,7 @@ def reading_race(decimal: str) -> Race:
 
 def import_time() -> float:
     """Seconds to import latentfit in a new process that has NumPy already."""
-    script = "import numpy, time; t = time.perf_counter(); import latentfit; print(time.perf_counter() - t)"
+    script = "import numpy, time; t = time.time(); import latentfit; print(time.time() - t)"
     return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(7))
 
 

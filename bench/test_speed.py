@@ -14,7 +14,7 @@ def race(job):
 
 
 def measure(benchmark, job, contender, seconds):
-    """The median of as many rounds as fit into two seconds, after the threads of others have slept."""
+    """The median of the rounds that fit two seconds, once other libraries' threads have slept."""
     benchmark.group = job.name
     benchmark.extra_info["contender"] = contender.label
     time.sleep(0.3)

@@ -10,7 +10,7 @@ import latentfit as lf
 
 INSTRUCTION_SETS = lf.build_info()["available"]
 FIT_FORMS = ["rows", "gram"]
-SCALED_FORMS = [*FIT_FORMS, "factor", "fold_grams"]
+SCALED_FORMS = [*FIT_FORMS, "factor", "samples", "fold_grams"]
 FORMS = [*SCALED_FORMS, "rotated", "compressed_rows", "compressed_gram", "compressed_rotated"]
 
 

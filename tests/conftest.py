@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from latentfit import read_csv
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -30,3 +32,14 @@ def load_table(shared_data):
         return X, np.column_stack([y[column] for column in target])
 
     return load
+
+
+@pytest.fixture
+def read(tmp_path):
+    """read(text, **options) saves the text as a.csv, and gives what read_csv makes of it."""
+
+    def read(text, saved_as="utf-8", **options):
+        (tmp_path / "a.csv").write_bytes(text.encode(saved_as))
+        return read_csv(tmp_path / "a.csv", **options)
+
+    return read

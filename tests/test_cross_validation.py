@@ -41,10 +41,11 @@ def test_every_form_agrees_with_refitting(instruction_set, scale, form, case):
     predictions, t2, q, rss = expected_for(case, scale)
     with backend(instruction_set, form):
         cv, *distances = run_folds(
-            training_data(X, y), folds, 6, scale, scale, (), None, distances=True
+            training_data(X, y), folds, 6, scale, scale, (), None, distances=form != "samples"
         )
     assert_near(cv.predictions, predictions, y, 1e-9)
-    assert_allclose(distances, [t2, q], rtol=1e-6)
+    if form != "samples":  # which has no loadings
+        assert_allclose(distances, [t2, q], rtol=1e-6)
     assert_allclose(cv.press, ((predictions - y) ** 2).sum(axis=1))
     assert_allclose(cv.bias, (predictions - y).mean(axis=1), atol=1e-9)
     assert_allclose(cv.rss, rss)

@@ -13,15 +13,16 @@ namespace {
 
 using namespace pybind11::literals;
 
-constexpr std::array<const char*, 9> kFormNames{"automatic",
-                                                "rows",
-                                                "gram",
-                                                "factor",
-                                                "fold_grams",
-                                                "rotated",
-                                                "compressed_rows",
-                                                "compressed_gram",
-                                                "compressed_rotated"};
+constexpr std::array<const char*, 10> kFormNames{"automatic",
+                                                 "rows",
+                                                 "gram",
+                                                 "factor",
+                                                 "samples",
+                                                 "fold_grams",
+                                                 "rotated",
+                                                 "compressed_rows",
+                                                 "compressed_gram",
+                                                 "compressed_rotated"};
 
 Form as_form(const std::string& name) {
   const auto found = std::find(kFormNames.begin(), kFormNames.end(), name);

@@ -14,12 +14,12 @@ Folds: TypeAlias = Literal["loo"] | int | ArrayLike
 def assign_folds(cv: Folds, groups: ArrayLike | None, n: int, seed: int) -> Indices:
     """Number each row's fold from 0."""
     group_of_row = np.arange(n) if groups is None else number_labels(groups, n, "groups")
-    n_groups = int(group_of_row.max()) + 1
+    n_groups = n if groups is None else int(group_of_row.max()) + 1
     if isinstance(cv, str):
         if cv != "loo":
             raise ValueError(f'cv must be "loo", a number of folds or fold labels, not {cv!r}')
         folds = group_of_row
-    elif np.ndim(cv) == 0:
+    elif isinstance(cv, int) or np.ndim(cv) == 0:
         n_folds = check_count("cv", cv, minimum=2)
         if n_folds > n_groups:
             unit = "rows" if groups is None else "groups"
@@ -35,7 +35,7 @@ def assign_folds(cv: Folds, groups: ArrayLike | None, n: int, seed: int) -> Indi
             raise ValueError(
                 f"cv splits the group of row {split[0]} between folds; give a group one label"
             )
-    if not folds.any():
+    if not np.count_nonzero(folds):
         raise ValueError("cross-validation needs at least two folds; check cv and groups")
     return folds
 

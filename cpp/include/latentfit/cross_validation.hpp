@@ -42,7 +42,8 @@ void walk_predictions(const Fold& fold, Index target, const Scores& t, Index las
 inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation& cv) {
   const Index m = cv.press.rows(), last = cv.press.cols() - 1;
   const auto variance = [&](Index h) { return fold.nipals.tt[h] / real(fold.n_rows - 1); };
-  fold.score(held_out.x, [&](Range rows, auto& e, const Matrix& scores) {
+  Range{0, held_out.count}.for_slices(held_out.x.panel_height() / 4, [&](Range rows) {
+    const Matrix& scores = fold.score(held_out, rows);
     for (Index i = 0; i < rows.count; ++i) {
       const Index row = held_out.rows[rows.first + i], count = scores.rows();
       for (Index j = 0; j < m; ++j) {
@@ -51,7 +52,7 @@ inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation
         });
       }
       if (cv.q.size() == 0) continue;
-      walk_distances(e.col(i), scores.col(i), fold.nipals.P(), variance,
+      walk_distances(fold.standardised(i), scores.col(i), fold.nipals.P(), variance,
                      [&](Index h, double t2, double q) { cv.t2(row, h) = t2, cv.q(row, h) = q; });
       cv.t2.row(row).tail(last - count).setConstant(cv.t2(row, count));
       cv.q.row(row).tail(last - count).setConstant(cv.q(row, count));
@@ -59,11 +60,12 @@ inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation
   });
 }
 
-inline void record_rss(Fold& fold, Matrix& rss) {
+inline void record_rss(Fold& fold, const HeldOut& all, Matrix& rss) {
   Matrix buffer;
   rss.setZero();
-  fold.score(fold.problem->x, [&](Range rows, auto&, const Matrix& scores) {
-    const auto y = fold.problem->y.read(rows, {0, rss.rows()}, buffer);
+  Range{0, fold.n_rows}.for_slices(all.x.panel_height() / 4, [&](Range rows) {
+    const Matrix& scores = fold.score(all, rows);
+    const auto y = all.y.read(rows, {0, rss.rows()}, buffer);
     for (Index i = 0; i < rows.count; ++i) {
       for (Index j = 0; j < rss.rows(); ++j) {
         walk_predictions(fold, j, scores.col(i), rss.cols() - 1, [&](Index h, double prediction) {
@@ -111,7 +113,8 @@ inline CrossValidation cross_validate(const Table& x, const Table& y,
     return failure<CrossValidation>({Status::bad_option});
   }
   const Partition partition(folds);
-  const Task task{options.max_components, options.scale, options.scale_y};
+  const Task task{options.max_components, options.scale, options.scale_y, /*keep_weights=*/false,
+                  /*needs_loadings=*/options.distances};
   if (const Outcome bad = check_sizes(x, y, partition, task); !bad.ok()) {
     return failure<CrossValidation>(bad);
   }
@@ -130,7 +133,7 @@ inline CrossValidation cross_validate(const Table& x, const Table& y,
 
   Team team(options.execution);
   const auto record = [&](Fold& fold, const HeldOut& held_out) {
-    held_out.count > 0 ? record_held_out(fold, held_out, cv) : record_rss(fold, cv.rss);
+    held_out.count > 0 ? record_held_out(fold, held_out, cv) : record_rss(fold, held_out, cv.rss);
   };
   static_cast<Route&>(cv) = fit_folds(x, y, partition, task, options.form, record, team);
   if (cv.ok()) sum_residuals(y, folds, cv, team);

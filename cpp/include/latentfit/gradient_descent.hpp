@@ -123,8 +123,8 @@ inline LinearModel gradient_descent(const Table& x, const Table& y,
   Team team(options.execution);
   Problem problem(x, y);
   const Partition none;
-  // No copy of X is made, however many passes there are.
-  const Setup setup(problem, none, form, /*passes=*/n * p < 1'000'000 ? products : 0, team);
+  // Large data are never copied, however many products there are.
+  const Setup setup(problem, none, form, n * p < 100'000 ? products : 0, team);
   if (!setup.outcome.ok()) return failure<LinearModel>(setup.outcome);
   const LeastSquares cost(setup, options.scale, options.fit_intercept, options.l2, team);
 

@@ -12,6 +12,7 @@ enum class Form {
   rows,
   gram,
   factor,
+  samples,     // cross-validation without distances
   fold_grams,  // cross-validation that holds out every row
   rotated,     // cross-validation without scaling, as are those below
   compressed_rows,

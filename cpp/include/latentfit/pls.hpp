@@ -29,10 +29,10 @@ inline void describe_fit(const Fold& fold, bool scale, PlsModel& model) {
   const Nipals& nipals = fold.nipals;
   const Index count = nipals.count();
   model.coef = fold.coefficients();
-  model.x_mean = fold.problem->x_origin + fold.x.mean;
-  model.y_offset = fold.problem->y_origin + fold.y.mean;
+  model.x_mean = fold.problem.x_origin + fold.x.mean;
+  model.y_offset = fold.problem.y_origin + fold.y.mean;
   // x_mean is rounded, which matters where it dwarfs the spread of X.
-  const Vector rounding = (model.x_mean - fold.problem->x_origin) - fold.x.mean;
+  const Vector rounding = (model.x_mean - fold.problem.x_origin) - fold.x.mean;
   add_dots(model.coef, rounding, model.y_offset);
   model.x_scale = scale ? fold.x.divisors() : Vector::Ones(fold.x.mean.size());
   model.y_scale = fold.y.divisors();
@@ -71,7 +71,7 @@ inline PlsModel fit_pls(const Table& x, const Table& y, const PlsOptions& option
   detail::Team team(options.execution);
   PlsModel model;
   const detail::Task task{options.n_components, options.scale, options.scale_y,
-                          /*keep_weights=*/true};
+                          /*keep_weights=*/true, /*needs_loadings=*/true};
   const auto describe = [&](detail::Fold& fold, const detail::HeldOut&) {
     detail::describe_fit(fold, options.scale, model);
   };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "detail/simd.hpp"
 #include "status.hpp"
 #include "types.hpp"
 
@@ -75,11 +76,12 @@ class Table {
   template <class T>
   static void read_as(const Table& table, Range rows, Range cols, const double* origin, double* out,
                       Index stride) {
-    const auto copy = [&](Range slice, auto count, auto step) {
-      const T* first = static_cast<const T*>(table.data_) + slice.first * step;
+    const T* data = static_cast<const T*>(table.data_);
+    const auto copy = [&](Index first_row, Range slice, auto count, auto step) {
       const double* EIGEN_RESTRICT shift = origin ? origin + slice.first : nullptr;
-      for (Index i = 0; i < rows.count; ++i) {
-        const T* EIGEN_RESTRICT from = first + table.source_row(rows.first + i) * table.row_stride_;
+      for (Index i = first_row; i < rows.count; ++i) {
+        const T* EIGEN_RESTRICT from =
+            data + slice.first * step + table.source_row(rows.first + i) * table.row_stride_;
         double* EIGEN_RESTRICT to = out + i * stride + (slice.first - cols.first);
         if (shift) {
           for (Index j = 0; j < count; ++j) to[j] = static_cast<double>(from[j * step]) - shift[j];
@@ -90,12 +92,25 @@ class Table {
     };
     constexpr std::integral_constant<Index, 1> one;
     constexpr std::integral_constant<Index, 8> eight;
-    if (cols.count == 1) return copy(cols, one, table.col_stride_);
-    if (table.col_stride_ == 1) return copy(cols, cols.count, one);
+    const Index step = table.col_stride_;
+    if (cols.count == 1) return copy(0, cols, one, step);
+    if (step == 1) return copy(0, cols, cols.count, one);
+
     // Eight columns at a time, so that column-major data are read as eight streams.
+    const bool by_columns = table.row_stride_ == 1 && !table.selection_;
     cols.for_slices(eight, [&](Range slice) {
-      if (slice.count == eight) return copy(slice, eight, table.col_stride_);
-      copy(slice, slice.count, table.col_stride_);
+      if (slice.count < eight) return copy(0, slice, slice.count, step);
+      Index i = 0;
+      for (; by_columns && std::is_same_v<T, double> && i + eight <= rows.count; i += eight) {
+        const auto* from =
+            static_cast<const double*>(table.data_) + rows.first + i + slice.first * step;
+        for (Index j = 16; j < std::min<Index>(24, cols.end() - slice.first); ++j) {
+          Eigen::internal::prefetch(from + j * step);
+        }
+        detail::transpose_eight(from, step, origin ? origin + slice.first : nullptr,
+                                out + i * stride + (slice.first - cols.first), stride);
+      }
+      copy(i, slice, eight, step);
     });
   }
 

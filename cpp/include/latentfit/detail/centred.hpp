@@ -12,7 +12,7 @@
 namespace latentfit::detail {
 
 // Gives `buffer` room for `rows` by `cols`, keeping its memory where that is enough.
-inline auto reserve(Matrix& buffer, Index rows, Index cols) {
+inline Eigen::Block<Matrix> reserve(Matrix& buffer, Index rows, Index cols) {
   if (buffer.rows() != padded(rows) || buffer.cols() < cols) buffer.resize(padded(rows), cols);
   return buffer.topLeftCorner(rows, cols);
 }

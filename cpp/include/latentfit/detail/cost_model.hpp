@@ -21,11 +21,16 @@ struct Shape {
   Index n_fits = 1;      // the folds, and the fit on all rows
   Index n_held_out = 0;  // rows, over all folds
   bool scale = false;
+  bool needs_loadings = true;
 
   double size() const { return real(n) * real(p); }
 
+  Index length(Form form) const { return form == Form::samples ? n : p; }
+
   // One fold's vectors.
-  double fold_memory() const { return real(p) * real(2 * n_components + 2 * m + 9); }
+  double fold_memory(Form form) const {
+    return real(length(form)) * real(2 * n_components + 3 * m + 8) + real(p);
+  }
 
   // What the folds that are in progress may hold between them.
   double memory_for_folds() const { return 9e6 + 0.25 * size(); }
@@ -33,14 +38,18 @@ struct Shape {
   // How many folds advance together: enough to make a matrix product of the operator.
   Index lockstep(Form form) const {
     if (form == Form::fold_grams || form == Form::rotated) return 1;
-    const Index affordable = static_cast<Index>(memory_for_folds() / fold_memory());
-    return std::clamp<Index>(affordable, 1, std::min<Index>(n_fits, 48));
+    const auto affordable = static_cast<Index>(memory_for_folds() / fold_memory(form));
+    Index enough = form == Form::samples ? divide_up(size() > 1e5 ? 128 : 32, m) : 48;
+    // An operator that stays in the second-level cache leaves room there for a few folds.
+    const double operator_size = form == Form::rows ? size() : real(p) * real(p);
+    if (form != Form::samples && operator_size < 6e4) enough = 12;
+    return std::clamp<Index>(affordable, 1, std::min(n_fits, enough));
   }
 
   // One component of one fold, apart from the operator.
   double recurrence_time(Form form) const {
-    const double values = real(p) * real(n_components + 4 * m + 10);
-    const double in_use = fold_memory() * real(lockstep(form));
+    const double values = real(length(form)) * real(n_components + 4 * m + 10);
+    const double in_use = fold_memory(form) * real(lockstep(form));
     return 150 + reading_time(values, in_use) + arithmetic_time(real(p * m * std::min(m, p)));
   }
 
@@ -50,6 +59,11 @@ struct Shape {
     const double held_out = real(p) * real(n_held_out) / real(n_fits);
     const double correction = n_held_out > 0 ? 30 + 2 * pass_time(held_out, 2) : 0.0;
     if (form == Form::rows) return pass_time(size(), 2 * width) / width + 0.7 * real(n);
+    if (form == Form::samples) {
+      const double lanes = real(divide_up(lockstep(form) * m, kLanes) * kLanes);
+      return (pass_time(size(), 2 * lanes) + 0.2 * size()) / width +
+             0.4 * real(m * (scale * p + 6 * n));
+    }
     if (form == Form::gram) return pass_time(p2, width) / width + correction;
     if (form == Form::factor)
       return pass_time(real(p) * real(p + 48), 1.2 * width) / width + correction;
@@ -58,7 +72,7 @@ struct Shape {
   }
 
   double setup_time(Form form) const {
-    if (form == Form::rows) return 0;
+    if (form == Form::rows || form == Form::samples) return 0;
     const double p2 = real(p) * real(p), gram = GramTiling(p, n).nanoseconds + 1000 + p2;
     if (form == Form::gram) return gram;
     if (form == Form::factor) return 2 * 0.15 * real(n) * p2;  // on one thread, so it counts double
@@ -69,11 +83,16 @@ struct Shape {
   }
 
   Shape compressed() const {
-    return {n, std::min(n, p), m, n_components, n_fits, n_held_out, scale};
+    Shape shape = *this;
+    shape.p = std::min(n, p);
+    return shape;
   }
 
   Shape with_fits(Index count) const {
-    return {n, p, m, n_components, count, n_held_out * count / n_fits, scale};
+    Shape shape = *this;
+    shape.n_fits = count;
+    shape.n_held_out = n_held_out * count / n_fits;
+    return shape;
   }
 
   double time(Form form) const {
@@ -94,26 +113,37 @@ struct Shape {
     }
     const double p2 = real(p) * real(p);
     if (form == Form::fold_grams) return real(n_fits) * (p2 + real(p * (m + 2)));
-    return form == Form::rows ? 0 : form == Form::rotated ? size() + 1.5 * p2 : p2;
+    if (form == Form::rows || form == Form::samples) return 0;
+    return form == Form::rotated ? size() + 1.5 * p2 : p2;
   }
-
-  bool allows_memory(Form form) const { return memory(form) <= 1.75 * size() + 2e6; }
 
   bool allows(Form form) const {
     if (form == Form::fold_grams) return n_held_out == n;
+    if (form == Form::samples) return !needs_loadings;
     // A change of basis mixes the columns, so it suits neither their scales nor a model's weights.
     return form < Form::rotated || (!scale && n_held_out > 0);
   }
 
-  Form fastest_form() const {
+  // The fastest of the rows form and those of `others` that are allowed.
+  Form fastest_of(std::initializer_list<Form> others) const {
     Form best = Form::rows;
     double least = time(best);
-    for (Form form : {Form::gram, Form::fold_grams, Form::rotated, Form::compressed_rows,
-                      Form::compressed_gram, Form::compressed_rotated}) {
-      if (!allows(form) || !allows_memory(form)) continue;
+    for (Form form : others) {
+      if (!allows(form) || memory(form) > 1.75 * size() + 2e6) continue;
       if (const double estimate = time(form); estimate < least) best = form, least = estimate;
     }
     return best;
+  }
+
+  Form fastest_form() const {
+    return fastest_of({Form::gram, Form::samples, Form::fold_grams, Form::rotated,
+                       Form::compressed_rows, Form::compressed_gram, Form::compressed_rotated});
+  }
+
+  // For the folds that ran short of digits in the form `tried`.
+  Form fastest_after(Form tried) const {
+    const bool was_precise = tried == Form::factor || tried == Form::samples;
+    return was_precise ? Form::rows : fastest_of({Form::factor, Form::samples});
   }
 };
 

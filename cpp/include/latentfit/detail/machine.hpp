@@ -11,7 +11,7 @@ constexpr double arithmetic_time(double count) { return count / (6.0 * kLanes); 
 
 // Reading `count` values of an array of `size` values, from the cache that such an array fits.
 constexpr double reading_time(double count, double size) {
-  const double per_value = size < 1e5 ? 0.07 : size < 3e6 ? 0.11 : 0.25;
+  const double per_value = size < 1.3e5 ? 0.08 : size < 3e6 ? 0.22 : 0.42;
   return std::max(count * per_value, 2.5 * arithmetic_time(count));
 }
 

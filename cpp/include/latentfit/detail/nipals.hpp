@@ -14,134 +14,130 @@
 #pragma once
 
 #include "centred.hpp"
+#include "eigenvector.hpp"
 
 namespace latentfit::detail {
 
-// The leading eigenvector of a positive semi-definite matrix, by squaring it until it has rank one.
-// This takes a few small products, and unlike power iteration from a fixed vector it cannot start
-// orthogonal to the answer.
-class LeadingEigenvector {
- public:
-  Matrix matrix;  // the input, which is overwritten
-
-  // The result is not normalised.
-  auto solve() {
-    constexpr int kMostSquarings = 64;  // by then what is left is a tie, and any column will do
-    for (int squaring = 0; squaring < kMostSquarings; ++squaring) {
-      matrix *= 1 / matrix.trace();
-      squared_.setZero(matrix.rows(), matrix.cols());
-      add_product(matrix, matrix, squared_);
-      matrix.swap(squared_);
-      // The shortfall is twice the share of the other eigenvalues, which has now been squared.
-      if (1 - matrix.trace() < 1e-8) break;
-    }
-    Index largest;
-    matrix.diagonal().maxCoeff(&largest);
-    return matrix.col(largest);
-  }
-
- private:
-  Matrix squared_;
-};
-
 class Nipals {
  public:
-  Matrix S;   // p × m; the caller fills it before start()
   Matrix Q;   // m × A
   Vector tt;  // A
+
+  // Returns S, p × m, for the caller to fill before start().
+  Eigen::Block<Matrix> resize(Index p, Index m) {
+    p_ = p;
+    return reserve(covariance_, p, m);
+  }
 
   void start(Index max_components, bool keep_weights) {
     count_ = 0;
     keep_weights_ = keep_weights;
-    reserve(weights_, S.rows(), keep_weights ? max_components : 1);
-    reserve(rotations_, S.rows(), max_components);
-    reserve(loadings_, S.rows(), max_components);
-    Q.resize(S.cols(), max_components);
+    if (keep_weights) reserve(weights_, p_, max_components);
+    reserve(rotations_, p_, max_components);
+    reserve(loadings_, p_, max_components);
+    Q.resize(m(), max_components);
     tt.resize(max_components);
-    overlaps_.resize(max_components, S.cols());
-    s_norm_ = clean_norm_ = S.norm();
+    overlaps_.resize(max_components);
+    clean_norm_ = take_norm();
   }
 
   Index count() const { return count_; }
   double s_norm() const { return s_norm_; }
-  auto W() const { return weights_.topLeftCorner(S.rows(), count_); }
-  auto R() const { return rotations_.topLeftCorner(S.rows(), count_); }
-  auto P() const { return loadings_.topLeftCorner(S.rows(), count_); }
-  auto r() const { return rotations_.col(count_).head(S.rows()); }
+  auto S() const { return covariance_.topRows(p_); }
+  auto W() const { return weights_.topLeftCorner(p_, count_); }
+  auto R() const { return rotations_.topLeftCorner(p_, count_); }
+  auto P() const { return loadings_.topLeftCorner(p_, count_); }
+  auto r() const { return Vector::Map(&rotations_(0, count_), p_); }
 
   // Finds w and r for the next component. S must not be zero.
   void propose() {
-    auto w = weights_.col(keep_weights_ ? count_ : 0).head(S.rows());
-    if (S.cols() == 1) {
-      w = S * (1 / s_norm_);
+    auto w = next(rotations_);
+    if (m() == 1) {
+      w = S().col(0) * (1 / s_norm_);
+    } else if (m() <= p_) {
+      combine(S(), w);
     } else {
-      find_singular_vector(w);
+      add_product(S(), S().transpose(), eigenvector_.cleared(p_));
+      w = eigenvector_.solve();
     }
-    auto next_r = rotations_.col(count_).head(S.rows());
-    next_r = w;
-    subtract_projection(R(), P(), next_r);
+    if (keep_weights_) next(weights_) = w;
+    subtract_projection(R(), P(), w);
   }
 
-  // Given z = G r, finds tt and q. With `weak`, z is first made orthogonal to the earlier r, as it
-  // is in exact arithmetic: its rounding error lies mostly along the strong directions of X, and
-  // would swamp the loadings of a weak component.
-  template <class Z, class IsWeak>
-  void measure(Z&& z, IsWeak&& is_weak) {
-    tt[count_] = r().dot(z);
-    if (is_weak(tt[count_])) {
+  // The same where the inner product of u and v is u'K v, given K S. Returns the singular value.
+  double propose(const Input& image) {
+    const double singular_value = combine(image, next(rotations_));
+    subtract_projection(R(), P(), next(rotations_));
+    return singular_value;
+  }
+
+  // Given z = G r, finds tt and q. If tt is below `weak`, z is first made orthogonal to the earlier
+  // r, as it is in exact arithmetic: its rounding error lies mostly along the strong directions of
+  // X, and would swamp the loadings of a weak component.
+  template <class Z>
+  void measure(Z& z, double weak) {
+    tt[count_] = dot(r(), z);
+    if (tt[count_] < weak) {
       subtract_projection(P(), R(), z);
-      tt[count_] = r().dot(z);
+      tt[count_] = dot(r(), z);
     }
-    for (Index j = 0; j < S.cols(); ++j) Q(j, count_) = S.col(j).dot(r()) / tt[count_];
+    for (Index j = 0; j < m(); ++j) Q(j, count_) = dot(S().col(j), r()) / tt[count_];
   }
 
   // Keeps the component that was measured.
   template <class Z>
   void accept(const Z& z) {
-    loadings_.col(count_).head(S.rows()) = z * (1 / tt[count_]);
-    for (Index j = 0; j < S.cols(); ++j) S.col(j) -= Q(j, count_) * z;
+    next(loadings_) = z * (1 / tt[count_]);
+    for (Index j = 0; j < m(); ++j) column_of_s(j) -= Q(j, count_) * z;
     ++count_;
-    s_norm_ = S.norm();
-    if (s_norm_ < 1e-4 * clean_norm_) clean();
+    if (take_norm() < 1e-4 * clean_norm_) clean();
   }
 
   // R'S is zero in exact arithmetic. As S shrinks, the rounding left by its larger past would come
   // to outweigh it, and w would repeat the earlier weights.
   void clean() {
-    subtract_projection(P(), R(), S);
-    s_norm_ = clean_norm_ = S.norm();
+    for (Index j = 0; j < m(); ++j) subtract_projection(P(), R(), column_of_s(j));
+    clean_norm_ = take_norm();
   }
 
  private:
+  using Column = Eigen::Map<Vector>;
+
+  Index m() const { return covariance_.cols(); }
+  Column next(Matrix& vectors) { return {&vectors(0, count_), p_}; }
+  Column column_of_s(Index j) { return {&covariance_(0, j), p_}; }
+
+  double take_norm() {
+    double squares = 0;
+    for (Index j = 0; j < m(); ++j) squares += dot(S().col(j), S().col(j));
+    return s_norm_ = std::sqrt(squares);
+  }
+
   // x -= along (across' x)
   void subtract_projection(const Input& along, const Input& across, const Output& x) {
-    auto overlaps = overlaps_.topLeftCorner(count_, x.cols);
+    auto overlaps = overlaps_.head(count_);
     overlaps.setZero();
-    add_dots(across, Input(x.data, x.rows, x.cols, 1, x.stride), overlaps);
+    add_dots(across, x, overlaps);
     overlaps = -overlaps;
     add_product(along, overlaps, x);
   }
 
-  // From the smaller of S'S and S S'.
-  template <class Column>
-  void find_singular_vector(Column&& w) {
-    const Index size = std::min(S.rows(), S.cols());
-    eigenvector_.matrix.setZero(size, size);
-    if (S.cols() <= S.rows()) {
-      add_dots(S, S, eigenvector_.matrix);
-      w.setZero();
-      add_product(S, eigenvector_.solve(), w);
-    } else {
-      add_product(S, S.transpose(), eigenvector_.matrix);
-      w = eigenvector_.solve();
-    }
-    w *= 1 / w.norm();
+  // w = S c / σ, where c and σ² are the leading eigenvector and eigenvalue of S'S. Returns σ.
+  double combine(const Input& image, Column w) {
+    add_dots(S(), image, eigenvector_.cleared(m()));
+    Vector& c = eigenvector_.solve();
+    const double singular_value = std::sqrt(eigenvector_.eigenvalue());
+    c *= 1 / singular_value;
+    w.setZero();
+    add_product(image, c, w);
+    return singular_value;
   }
 
-  Index count_ = 0;
+  Index p_ = 0, count_ = 0;
   bool keep_weights_ = false;
   double s_norm_ = 0, clean_norm_ = 0;
-  Matrix weights_, rotations_, loadings_, overlaps_;
+  Matrix covariance_, weights_, rotations_, loadings_;
+  Vector overlaps_;
   LeadingEigenvector eigenvector_;
 };
 

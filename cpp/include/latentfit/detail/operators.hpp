@@ -75,6 +75,13 @@ class Operator {
     const Range all{0, v.rows};
     team.run(v.cols, real(v.cols) * pass_time(real(held_out->count * v.rows), 4), [&](Index j) {
       if (held_out[j].count == 0) return;
+      if (held_out[j].copy) {
+        for (Index i = 0; i < held_out[j].count; ++i) {
+          const auto row = held_out[j].copy->col(i).head(v.rows);
+          z.column(j) -= dot(row, v.column(j)) * row;
+        }
+        return;
+      }
       add_two_products(held_out[j].x, v.block(all, {j, 1}), z.block(all, {j, 1}), 1, team,
                        [](Index, Range, Range, auto& scores) { scores = -scores; });
     });
@@ -84,10 +91,11 @@ class Operator {
 // X'(X v), with the held-out scores set to zero. It needs no set-up and loses no digits.
 class RowsOperator final : public Operator {
  public:
-  // Rows that must be converted on every pass are converted once, unless they are very many.
-  RowsOperator(const Centred& x, Index passes, Team& team) : x_(x) {
-    const bool is_converted = !x_.table.in_place({0, x_.rows()});
-    if (is_converted && passes > 2 && x_.size() <= 32e6) x_ = x_.copied(storage_, team);
+  // A centred and aligned copy is quicker to read. It is made if `products` will repay it.
+  RowsOperator(const Centred& x, Index products, Team& team) : x_(x) {
+    const bool is_in_place = x.table.in_place({0, x.rows()}) != nullptr;
+    const Index enough = !is_in_place ? 3 : x.size() < 1e5 ? 5 : 100;
+    if (x.origin && products >= enough && x.size() <= 32e6) x_ = x.copied(storage_, team);
   }
 
   void add_products(const Input& v, const Output& z, const HeldOut* held_out, bool split,
@@ -172,25 +180,39 @@ class FoldGramsOperator final : public Operator {
 class TridiagonalOperator final : public Operator {
  public:
   TridiagonalOperator(Vector diagonal, Vector subdiagonal)
-      : diagonal_(std::move(diagonal)), subdiagonal_(std::move(subdiagonal)) {}
+      : diagonal_(std::move(diagonal)),
+        subdiagonal_(std::move(subdiagonal)),
+        superdiagonal_(Vector::Zero(diagonal_.size())) {
+    superdiagonal_.tail(diagonal_.size() - 1) = subdiagonal_.head(diagonal_.size() - 1);
+  }
 
   void add_products(const Input& v, const Output& z, const HeldOut* held_out, bool /*split*/,
                     Team& team) const override {
     const Index p = v.rows;
-    const double *a = diagonal_.data(), *b = subdiagonal_.data();
+    const double *a = diagonal_.data(), *below = subdiagonal_.data(),
+                 *above = superdiagonal_.data();
     for (Index j = 0; j < v.cols; ++j) {
-      const double* EIGEN_RESTRICT in = &v(0, j);
-      double* EIGEN_RESTRICT out = &z(0, j);
-      out[0] += a[0] * in[0] + (p > 1 ? b[0] * in[1] : 0);
-      for (Index i = 1; i < p - 1; ++i)
-        out[i] += b[i - 1] * in[i - 1] + a[i] * in[i] + b[i] * in[i + 1];
-      if (p > 1) out[p - 1] += b[p - 2] * in[p - 2] + a[p - 1] * in[p - 1];
+      const double* in = &v(0, j);
+      double* out = &z(0, j);
+      // The first and last packs would read past the ends of v, so they go entry by entry.
+      const auto entry = [&](Index i) {
+        out[i] += (i > 0 ? above[i] * in[i - 1] : 0) + a[i] * in[i] +
+                  (i + 1 < p ? below[i] * in[i + 1] : 0);
+      };
+      Index i = 0;
+      for (; i < std::min(kLanes, p); ++i) entry(i);
+      for (; i + kLanes < p; i += kLanes) {
+        const Pack sum = multiply_add(load(a + i), load(in + i), load(out + i));
+        store(out + i, multiply_add(load(above + i), load(in + i - 1),
+                                    multiply_add(load(below + i), load(in + i + 1), sum)));
+      }
+      for (; i < p; ++i) entry(i);
     }
     correct(v, z, held_out, team);
   }
 
  private:
-  Vector diagonal_, subdiagonal_;
+  Vector diagonal_, subdiagonal_, superdiagonal_;  // the entries of each column of T
 };
 
 // For the residuals E = X B + offsets - Y of the training rows: X'E, and the sum and the sum of

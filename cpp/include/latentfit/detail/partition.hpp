@@ -13,7 +13,9 @@ struct HeldOut {
   Index count = 0;
   Index fold = -1;
   Centred x, y;
-  const Moments* moments = nullptr;  // of these rows, if they are known already
+  const Moments* moments = nullptr;         // of these rows, if they are known already
+  const Matrix* copy = nullptr;             // of x, centred and transposed, if the rows are few
+  const double* squared_weights = nullptr;  // of the fold's channels, for the samples form
 
   // Calls visit(row - range.first) for each of them that is in `range`.
   template <class Visit>

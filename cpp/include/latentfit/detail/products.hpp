@@ -22,6 +22,10 @@ struct Strided {
   template <class Dense, class = decltype(std::declval<Dense>().colStride())>
   Strided(Dense&& m) : Strided(m.data(), m.rows(), m.cols(), m.rowStride(), m.colStride()) {}
 
+  template <class Other, class = std::enable_if_t<std::is_same_v<const Other, T>>>
+  Strided(const Strided<Other>& m) : Strided(m.data, m.rows, m.cols, m.step, m.stride) {}
+
+  auto column(Index j) const { return Vector::Map(data + j * stride, rows); }  // if step is 1
   T& operator()(Index i, Index j) const { return data[i * step + j * stride]; }
   Strided transposed() const { return {data, cols, rows, stride, step}; }
   Strided block(Range i, Range j) const {
@@ -44,9 +48,29 @@ struct Panel {
   Panel columns(Range j) const { return {values.block({0, values.rows}, j), origin}; }
 };
 
+// The inner product of two vectors of adjacent values. Four partial sums keep the adder busy.
+template <class A, class B>
+double dot(const A& a, const B& b) {
+  const double *left = a.data(), *right = b.data();
+  Pack sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+  Index i = 0;
+  for (; i + 4 * kLanes <= a.size(); i += 4 * kLanes) {
+    unroll<4>([&](int k) LATENTFIT_INLINE {
+      sums[k] = multiply_add(load(left + i + k * kLanes), load(right + i + k * kLanes), sums[k]);
+    });
+  }
+  for_packs(a.size() - i, [&](Index k, auto lanes) LATENTFIT_INLINE {
+    sums[0] = multiply_add(lanes.load(left + i + k), lanes.load(right + i + k), sums[0]);
+  });
+  return sum_lanes(plus(plus(sums[0], sums[1]), plus(sums[2], sums[3])));
+}
+
 // A tile of the result stays in registers, with room left for the operands.
 inline constexpr int kTileHeight = kRegisters == 32 ? 4 : 3;
 inline constexpr int kTileWidth = kRegisters == 32 ? 6 : 4;
+
+// A strip of A this deep stays in the first-level cache while B passes.
+inline constexpr Index kDepth = 128;
 
 // Height packs by Width columns of C += A B. `last` covers the lanes of the last pack.
 template <int Height, int Width, bool Centre, class Lanes>
@@ -86,8 +110,7 @@ void product_tile(const double* a, Index a_stride, const double* origin, const d
 template <bool Centre>
 void add_product_as(const Input& a, const double* origin, const Input& b, const Output& c,
                     bool lower) {
-  // A strip of A, 128 deep, stays in the first-level cache while B passes.
-  Range{0, a.cols}.for_slices(128, [&](Range k) {
+  Range{0, a.cols}.for_slices(kDepth, [&](Range k) {
     Range{0, c.rows}.for_slices(kTileHeight * kLanes, [&](Range i) {
       const auto strip = [&](auto height, auto last) {
         Range{0, lower ? i.end() : c.cols}.for_slices(kTileWidth, [&](Range j) {
@@ -109,9 +132,30 @@ void add_product_as(const Input& a, const double* origin, const Input& b, const 
   });
 }
 
+// The same sums for one column of C, which has registers to spare for a taller tile.
+template <bool Centre>
+void add_column_as(const Input& a, const double* origin, const Input& b, const Output& c) {
+  Range{0, a.cols}.for_slices(kDepth, [&](Range k) {
+    const auto tile = [&](Index i, auto height, auto last) {
+      product_tile<decltype(height)::value, 1, Centre>(
+          &a(i, k.first), a.stride, Centre ? origin + i : nullptr, &b(k.first, 0), b.step, 0,
+          c.data + i, 0, k.count, last);
+    };
+    Index i = 0;
+    for (; i + 8 * kLanes < c.rows; i += 8 * kLanes)
+      tile(i, std::integral_constant<int, 8>(), AllLanes());
+    with_constant<8>(divide_up(c.rows - i, kLanes), [&](auto height) {
+      tile(i, height, FirstLanes(c.rows - i - (height - 1) * kLanes));
+    });
+  });
+}
+
 // C += A B, where the columns of C are adjacent values. With `lower`, C is square and only its
 // lower triangle is sure to be computed.
 inline void add_product(const Panel& a, const Input& b, const Output& c, bool lower = false) {
+  if (c.rows == 0) return;
+  if (c.cols == 1 && a.origin) return add_column_as<true>(a.values, a.origin, b, c);
+  if (c.cols == 1) return add_column_as<false>(a.values, nullptr, b, c);
   if (a.origin) return add_product_as<true>(a.values, a.origin, b, c, lower);
   add_product_as<false>(a.values, nullptr, b, c, lower);
 }
@@ -143,6 +187,15 @@ void dots_tile(const double* a, Index a_stride, const double* origin, const doub
 template <bool Centre>
 void add_dots_as(const Input& a, const double* origin, const Input& b, const Output& c) {
   Range{0, a.rows}.for_slices(1024, [&](Range k) {
+    if (c.cols == 1) {
+      return Range{0, c.rows}.for_slices(8, [&](Range i) {
+        with_constant<8>(i.count, [&](auto height) {
+          dots_tile<decltype(height)::value, 1, Centre>(
+              &a(k.first, i.first), a.stride, Centre ? origin + k.first : nullptr, &b(k.first, 0),
+              0, &c(i.first, 0), c.step, 0, k.count);
+        });
+      });
+    }
     Range{0, c.rows}.for_slices(kTileHeight, [&](Range i) {
       with_constant<kTileHeight>(i.count, [&](auto height) {
         Range{0, c.cols}.for_slices(kTileWidth, [&](Range j) {

@@ -117,7 +117,7 @@ class TridiagonalBasis {
         const auto v = block_of(block);
         const Output x = samples.block({p - v.rows(), v.rows()}, columns);
         amounts.setZero(v.cols(), columns.count);
-        add_product(minus_u_transposed[block], Input(x.data, x.rows, x.cols, 1, x.stride), amounts);
+        add_product(minus_u_transposed[block], Input(x), amounts);
         add_product(v, amounts, x);
       }
     });

@@ -4,10 +4,12 @@
 #include <memory>
 #include <optional>
 
+#include "channel_fold.hpp"
 #include "cost_model.hpp"
 #include "factor.hpp"
 #include "operators.hpp"
 #include "rotation.hpp"
+#include "sample_fold.hpp"
 
 namespace latentfit::detail {
 
@@ -15,14 +17,13 @@ class Setup {
  public:
   Outcome outcome;  // of the check on the data; nothing else is valid unless it is ok
   Form form;        // of the operator, after any compression
-  Digits digits;
 
-  // Makes the first pass over `original`. The operator is expected to be used `passes` times.
-  Setup(Problem& original, const Partition& partition, Form chosen, Index passes, Team& team)
+  // Makes the first pass over `original`. The operator is expected to take `products` vectors.
+  Setup(Problem& original, const Partition& partition, Form chosen, Index products, Team& team)
       : form(after_compression(chosen)),
-        digits(chosen == Form::rows     ? Digits::all
-               : chosen == Form::factor ? Digits::all_but_held_out
-                                        : Digits::half),
+        digits_(chosen == Form::rows     ? Digits::all
+                : chosen == Form::factor ? Digits::all_but_held_out
+                                         : Digits::half),
         original_(original),
         partition_(partition) {
     const bool needs_gram = form == Form::gram || form == Form::rotated;
@@ -49,19 +50,31 @@ class Setup {
       operator_ = std::make_unique<TridiagonalOperator>(basis.diagonal, basis.subdiagonal);
     } else if (form == Form::gram) {
       operator_ = std::make_unique<GramOperator>(std::move(gram));
+    } else if (form == Form::samples) {
+      operator_ = std::make_unique<SamplesOperator>(original.x, original.y.cols());
     } else if (form == Form::factor) {
       operator_ = std::make_unique<FactorOperator>(triangular_factor(original.x, team));
     } else if (form == Form::fold_grams) {
       operator_ = std::make_unique<FoldGramsOperator>(std::move(fold_grams));
     } else {
-      operator_ = std::make_unique<RowsOperator>(problem().x, passes, team);
+      operator_ = std::make_unique<RowsOperator>(problem().x, products, team);
     }
     if (team.stopped()) outcome = {Status::interrupted};
   }
 
   // The data in the operator's basis.
   const Problem& problem() const { return changed_ ? *changed_ : original_; }
+  bool is_squared() const { return digits_ == Digits::half && form != Form::samples; }
   const Operator& products() const { return *operator_; }
+
+  // The vectors that each fold has multiplied in one step: their length, and their number.
+  Index length() const { return form == Form::samples ? problem().x.rows() : problem().x.cols(); }
+  Index per_fold() const { return form == Form::samples ? problem().y.cols() : 1; }
+
+  std::unique_ptr<Fold> new_fold(const Task& task, Team& team) const {
+    if (form == Form::samples) return std::make_unique<SampleFold>(problem(), task, team);
+    return std::make_unique<ChannelFold>(problem(), task, digits_, team);
+  }
 
   HeldOut held_out(Index fold) const {
     HeldOut rows = partition_.held_out(fold, problem().x, problem().y);
@@ -95,6 +108,7 @@ class Setup {
     });
   }
 
+  const Digits digits_;
   Problem& original_;
   const Partition& partition_;
   Matrix storage_;

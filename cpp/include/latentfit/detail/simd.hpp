@@ -103,6 +103,23 @@ EIGEN_ALWAYS_INLINE void with_constant(Index count, Visit&& visit) {
   visit(std::integral_constant<int, Most>());
 }
 
+// Writes eight columns of eight values as rows, less `origin` unless that is null.
+inline void transpose_eight(const double* from, Index from_stride, const double* origin, double* to,
+                            Index to_stride) {
+  for (Index j = 0; j < 8; j += kLanes) {
+    const Pack shift = origin ? load(origin + j) : splat(0);
+    for (Index i = 0; i < 8; i += kLanes) {
+      Eigen::internal::PacketBlock<Pack, kLanes> tile;
+      unroll<kLanes>(
+          [&](int k) LATENTFIT_INLINE { tile.packet[k] = load(from + i + (j + k) * from_stride); });
+      Eigen::internal::ptranspose(tile);
+      unroll<kLanes>([&](int k) LATENTFIT_INLINE {
+        store(to + j + (i + k) * to_stride, minus(tile.packet[k], shift));
+      });
+    }
+  }
+}
+
 // A column length that keeps columns aligned, and spreads them over the sets of the cache.
 constexpr Index padded(Index length) {
   return length < 8 ? length : (divide_up(length, 8) | 1) * 8;

@@ -16,17 +16,24 @@ struct Standardiser {
     spread = sums.spread(count);
   }
 
+  // 1 / sd², or zero for a constant column, while the weights are still 1 and 0.
+  auto squared_scaling(Index count) const {
+    return (real(count - 1) * weight.array() / (spread.array() + (1 - weight.array()))).matrix();
+  }
+
   // Finds the constant columns and the weights, after centre().
   void weigh(const Vector& origin, Index count, bool scale) {
     // A column is constant if its spread, a sum of `count` squares, is no more than rounding.
     const double rounding = real(count) * square(2 * kEpsilon);
-    weight.resize(mean.size());
-    for (Index j = 0; j < mean.size(); ++j) {
-      const bool varies = spread[j] > rounding * square(origin[j] + mean[j]) + kTiny;
-      spread[j] = varies ? spread[j] : 0.0;
-      weight[j] = varies ? 1.0 : 0.0;
-    }
-    if (scale) weight.array() *= (real(count - 1) / (spread.array() + (1 - weight.array()))).sqrt();
+
+    weight = (spread.array() > rounding * (origin + mean).array().square() + kTiny).cast<double>();
+    spread = spread.cwiseProduct(weight).cwiseAbs();
+    if (scale) weight = squared_scaling(count).cwiseSqrt();
+  }
+
+  // Scales a centred sample. A constant column is left as it is.
+  void apply_weights(double* sample) const {
+    for (Index j = 0; j < weight.size(); ++j) sample[j] *= weight[j] + (weight[j] == 0);
   }
 
   // The sum of squares of all the standardised values.
