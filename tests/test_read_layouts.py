@@ -4,38 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from latentfit import read_csv
-
-X = [[0.125, 0.5, 0.375], [0.25, 0.75, -0.5], [0.5, 0.125, 0.625]]
-PLAIN = "id,fat,900,902,904\nA1,1.5,0.125,0.5,0.375\nA2,2.5,0.25,0.75,-0.5\nA3,3,0.5,0.125,0.625\n"
-HEADER, BODY = PLAIN.split("\n", 1)
-GERMAN = PLAIN.replace(",", ";").replace(".", ",")
-AXIS = np.arange(900, 940, 2.0)
-SPECTRA = np.round(np.sin(AXIS / 5) * [[1], [1.1], [0.8]] + 2, 4)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, saved_as="utf-8", **options):
-        (tmp_path / "a.csv").write_bytes(text.encode(saved_as))
-        return read_csv(tmp_path / "a.csv", **options)
-
-    return read
-
-
-def quoted(text, delimiter=","):
-    return "\n".join(
-        ",".join(f'"{cell}"' for cell in line.split(delimiter)) for line in text.splitlines()
-    )
-
-
-def lines(*rows, delimiter=","):
-    return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
-
-
-def down(*columns, delimiter=","):
-    return lines(*zip(*columns, strict=True), delimiter=delimiter)
-
+from small_tables import AXIS, BODY, GERMAN, HEADER, PLAIN, SPECTRA, X, down, lines, quoted
 
 SAME_TABLE = {
     "plain": PLAIN,
@@ -75,6 +44,7 @@ SAME_TABLE = {
     "footer": PLAIN + "\nExported on 2 May\nPage,1\n",
     "summary": PLAIN + "Mean,2.3,0.29,0.46,0.17\nSD,0.7,0.2,0.3,0.6\n",
     "repeated header": PLAIN.replace("A3", HEADER + "\nA3"),
+    "repeated header with a BOM": PLAIN.replace("A3", f"\ufeff{HEADER}\nA3"),
     "letter case": PLAIN.replace("fat", " FAT "),
     "R's row names": PLAIN.removeprefix("id,"),
     "pandas's row names": PLAIN.removeprefix("id"),
@@ -96,10 +66,61 @@ def test_one_table_saved_many_ways(read, text):
     assert (data.ids, dict(data.columns)) == (("A1", "A2", "A3"), {})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk", "cp1252"])
 def test_encodings(read, encoding):
     data = read(PLAIN.replace("fat", "Matière sèche"), encoding, target="matière sèche")
     assert_array_equal(data.X, X)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ["Größe", "Año", "µg/L", "Prøve", "Humidità", "d 15 °C"]),
+        ("辛烷值", "gbk"),
+        ("Влажность", "cp1251"),
+    ],
+)
+def test_one_word_in_a_code_page(read, name, encoding):
+    assert read(PLAIN.replace("fat", name), encoding, target=1).target_names == (name,)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("タンパク質の測定", "cp932"), ("단백질", "cp949"), ("Číslo", "cp1250")]
+)
+def test_the_numbers_are_read_in_any_code_page(read, name, encoding):
+    text = f"{name} " * 20 + "\n" + PLAIN.replace("fat", name)
+    assert_array_equal(read(text, encoding, target=1).X, X)
+    assert read(text, encoding, target=name, encoding=encoding).target_names == (name,)
+
+
+@pytest.mark.parametrize("position", [0, 7, 19])
+def test_a_channel_whose_label_was_overwritten_is_not_left_out(read, position):
+    labels = [*AXIS[:position], "#REF!", *AXIS[position + 1 :]]
+    smooth = np.round(np.sin(AXIS / 15) * [[1], [1.1], [0.8]] + 2, 4)
+    with pytest.raises(ValueError, match=f"column {position + 1} .*adjoins the spectrum"):
+        read(lines(labels, *smooth))
+
+
+def test_a_reference_of_the_same_size_may_adjoin_the_spectrum(read):
+    rows = ([density, *row] for density, row in zip([1.2, 0.9, 1.5], SPECTRA, strict=True))
+    assert_array_equal(read(lines(["density", *AXIS], *rows)).X, SPECTRA)
+
+
+def test_the_uneven_wavelengths_of_a_few_filters_are_no_sample(read):
+    filters, counts = [1680, 1940, 2100, 2180, 2230, 2310], SPECTRA[:, 3:9] * 1000.1
+    assert_array_equal(read(lines(filters, *counts)).axis, filters)
+    with pytest.raises(ValueError, match="header=True"):
+        read(lines(filters[:3], *counts[:, :3]))
+
+
+@pytest.mark.parametrize("label", ["Tablet", "Code"])
+@pytest.mark.parametrize("spell", ["t{}", "{}"])
+def test_repeats_that_share_a_reference_value_are_replicates(read, label, spell):
+    rows = [[spell.format(i // 3), 5 + i // 3 * 0.5, 0.1 * i, 0.5, 0.2] for i in range(18)]
+    text = lines([label, "fat", 900, 902, 904], *rows)
+    assert read(text, target="fat").ids == tuple(row[0] for row in rows)
+    assert read(text, target="fat", ids=False).ids is None
+    assert read(text, target="900").ids is None
 
 
 def test_only_wavelengths_become_x_in_any_order(read):
@@ -165,8 +186,9 @@ def test_a_missing_reference_value_is_nan(read, marker, row):
     assert_array_equal(data.X, X)
 
 
-def test_a_sample_may_be_called_max(read):
-    assert read(PLAIN.replace("A3", "Max")).ids == ("A1", "A2", "Max")
+@pytest.mark.parametrize("name", ["Max", "End"])
+def test_a_sample_may_be_named_like_a_footer(read, name):
+    assert read(PLAIN.replace("A3", name)).ids == ("A1", "A2", name)
 
 
 def test_no_header(read):
@@ -327,66 +349,3 @@ def test_overrides(read):
     assert_array_equal(read(PLAIN.replace(",", ":"), delimiter=":").X, X)
     assert read("a\tb\n1,234\t5\n2,345\t7\n", decimal=",").X[0, 0] == 1.234
     assert read(PLAIN.replace("A1", "Ж"), "koi8-r", encoding="koi8-r").ids[0] == "Ж"
-
-
-REFUSED = [
-    (PLAIN[:-7], {}, "line 4, column 5: the row is cut off"),
-    (PLAIN + "A4,2", {}, "line 5, column 3: the row is cut off"),
-    (PLAIN + "\nblank,2,0.1,over,0.3", {}, "line 6, column 4"),
-    (PLAIN + "A4", {}, "line 5, column 2: the row is cut off"),
-    (PLAIN + "A4,,,,", {}, "line 5, column 3 .*missing"),
-    (PLAIN.replace(",0.125,0.5,0.375", ""), {}, "line 2, column 3: the row is cut off"),
-    (PLAIN.replace("0.75", "0,75"), {}, r"line 3, column 6: the row is too long.*skip_lines=\[3\]"),
-    (PLAIN.replace("0.75", "0,75").replace("\n", ",\n"), {}, "line 3, column 6: .* too long"),
-    (PLAIN.replace(",904", ""), {}, "line 2, column 5: the row is too long"),
-    ("1.5,2.5\n" + lines(*SPECTRA), {}, "line 1, column 3: the row is cut off"),
-    ("Meat\n\n" + PLAIN.replace("0.75", "high"), {}, r"line 5, column 4 \('902'\): 'high' is not"),
-    (PLAIN.replace("0.125,0.5,0.375", "#DIV/0!,#DIV/0!,#DIV/0!"), {}, "line 2, column 3"),
-    (PLAIN.replace("0.5,0.125,0.625", "err,err,err"), {}, "line 4, column 3"),
-    (PLAIN.replace("0.75", ""), {}, "line 3, column 4 .*missing"),
-    (PLAIN.replace("0.75", "inf"), {}, "line 3, column 4"),
-    (PLAIN.replace("0.75", "1_0"), {}, "line 3, column 4"),
-    (PLAIN.replace("2.5", "<0.1"), {"target": "fat"}, "line 3, column 2 .*leave it empty"),
-    (GERMAN.replace("0,75", "1.075"), {}, "line 3, column 4 .*thousands"),
-    ('a,b,c\n"1,234.5",2.5,3.5\n"2,234.5",1.5,3.1\n', {}, "line 2, column 1 .*thousands"),
-    ("a\tb\n1,234\t5\n2,345\t7\n", {}, "decimals or thousands"),
-    ('998,"1,000","1,002",996\n.1,.2,.3,.4\n.2,.1,.5,.3\n', {}, "thousands separator"),
-    ("85,3\n86,25\n", {}, "one number or two"),
-    (PLAIN.replace("902", "9O2"), {}, "column 4 .*adjoins the spectrum"),
-    (PLAIN.replace("900", ""), {}, "column 3.*adjoins the spectrum"),
-    (PLAIN.replace("0.125,0.5,", "n.d.,low,"), {}, "line 2, column 3 .*'n.d.'"),
-    ("size;rooms\n2.104;3\n1.600;4\n950;2\n", {}, "'2.104' may mark decimals or thousands"),
-    ("size,rooms,y\n2 104,3,399 900\n1 600,4,329 900\n", {}, "line 2, column 1 .*thousands"),
-    (PLAIN, {"target": "oil"}, "target='oil' is not a column.*'id', 'fat'"),
-    (PLAIN, {"target": 5}, "position from 0 to 4"),
-    (BODY, {"target": "fat"}, "has none; give a position, or pass names="),
-    (PLAIN.replace("id", "fat"), {"target": "fat"}, "names 2 columns"),
-    (PLAIN, {"names": ["a"]}, "names has 1 entries.* 5 columns"),
-    (PLAIN, {"target": "fat", "variables": slice(1, 5)}, "includes the target"),
-    (PLAIN, {"samples_in": "cols"}, "must be 'rows' or 'columns'"),
-    (PLAIN, {"encoding": "klingon"}, "encoding='klingon'"),
-    ("1,2,3\n2.5,1.5,3.5\n1.5,4.5,2.5\n", {}, "line 1: .*header=True or header=False"),
-    ("t,a,b,c\n" + down(AXIS, *SPECTRA), {}, "samples_in='columns'"),
-    ("nm,a,b,c\n" + down(AXIS, *SPECTRA).replace("904.0,", "904.0,x"), {}, "line 4, column 2"),
-    ("nm,Absorbance,Transmittance\n" + down(AXIS, *SPECTRA[:2]), {}, "pick with spectra="),
-    ("id,nm,value\n" + lines(*([s, w, 0.5] for s in "ab" for w in AXIS)), {}, "pivot"),
-    ("A900,A902,A904,B400,B402,B404\n1,2,3,4,5,6\n", {}, "several runs of wavelengths"),
-    ("##XYDATA=(X++(Y..Y))\n900 1 2 3\n906 4 5 6\n", {}, "JCAMP-DX"),
-    ("PK\x03\x04 and so on", {}, "workbook"),
-    ("\0\1\2\3" * 50, {}, "binary"),
-    ("", {}, "empty"),
-    ("a,b\n", {}, "no rows"),
-]
-
-
-@pytest.mark.parametrize(("text", "options", "message"), REFUSED, ids=[case[2] for case in REFUSED])
-def test_refusals(read, text, options, message):
-    with pytest.raises(ValueError, match=message):
-        read(text, **options)
-
-
-def test_a_file_past_the_limit_is_refused_unread(tmp_path):
-    with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(2**30 + 1)
-    with pytest.raises(ValueError, match="limit of 1,073,741,824 bytes"):
-        read_csv(tmp_path / "big.csv")

@@ -34,7 +34,7 @@ def random_file(seed):
 
     columns = [[label.format(spell(w)), *map(spell, x)] for w, x in zip(axis, X.T, strict=True)]
     columns.insert(pick.choice([0, p]), ["Fat", *map(spell, y)])
-    if n > 4 and pick.random() < 0.25:  # under few spectra, "Fat" may pass for a footer
+    if n > 1 and pick.random() < 0.25:  # under one spectrum, "Fat" may pass for a footer
         rows = [["Wavelength", *ids], *columns]
     else:
         for extra in [["Year", *["2021"] * n], ["kind", *["a, b"] * n]][: pick.randint(0, 2)]:

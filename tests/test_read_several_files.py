@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -147,3 +148,25 @@ def test_a_shifted_axis_is_not_stacked():
     files = [export("a.txt", [900, 902, 904], 1), export("b.txt", [902, 904, 906], 1)]
     with pytest.raises(ValueError, match=r"b\.txt has a channel at 902 where a\.txt has 900"):
         read_csv(files)
+
+
+@pytest.mark.parametrize("label", ["Lab no", "No", "tube"])
+@pytest.mark.parametrize("index", ["{}", "{1},{0}"], ids=["plain", "row numbers"])
+def test_sample_numbers_under_any_shared_label_are_joined(label, index):
+    def table(*rows):
+        return "".join(index.format(row, i or "") + "\n" for i, row in enumerate(rows))
+
+    write("x.csv", table(f"{label},900,902", "17,0.1,0.5", "4,0.2,0.7", "52,0.5,0.1"))
+    write("y.csv", table(f"{label},RON", "4,86.5", "52,87.5", "17,85.5"))
+    data = read_csv("x.csv", targets_from="y.csv")
+    assert_array_equal(data.y, [85.5, 86.5, 87.5])
+    assert data.ids == ("17", "4", "52")
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_unnamed_columns_as_pandas_saves_them(index):
+    pd.Series([85.5, 86, 87.25]).to_csv("RON.csv", index=index)
+    pd.Series([900, 902, 904, 906]).to_csv("nm.csv", index=index)
+    data = read_csv(write("x.csv", BARE), targets_from="RON.csv", axis_from="nm.csv")
+    assert_array_equal(data.y, [85.5, 86, 87.25])
+    assert_array_equal(data.axis, [900, 902, 904, 906])

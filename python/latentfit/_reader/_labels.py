@@ -29,7 +29,10 @@ _UNIT = re.compile(
 )
 _SAMPLE = r"sample|specimen|especimen|probe|[eé]chantillon|muestra|amostra|campione|样品|样本"
 _SAMPLE_ID = re.compile(rf"ids?|(?:{_SAMPLE}) ?(?:id|no|nr|num|number|code)|id (?:{_SAMPLE})|编号")
-_OTHER_ID = re.compile(rf"id .*|.* id|(?:{_SAMPLE})s?(?: ?names?)?|names?|file ?(?:name)?")
+_OTHER_ID = re.compile(
+    rf"id .*|.* id|(?:{_SAMPLE})s?(?: ?names?)?|names?|file ?(?:name)?"
+    r"|barcode|lab ?(?:no|nr|number|code)"
+)
 _GROUPING = re.compile(
     r"\b(?:batch|lot|class|group|site|farm|field|instrument|device|operator|user|type|label"
     r"|variety|cultivar|species|product|set|dataset|fold|project|study|rep|replicate)\b"
@@ -113,6 +116,10 @@ def is_regular(values: Floats, tolerance: float = 0.15) -> bool:
     return len(values) > 2 and bool(alike.mean() >= 0.8)
 
 
+def is_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())
+
+
 def axis_evidence(numbers: Floats, below: Floats) -> int:
     """How surely `numbers` are wavelengths, and no sample like the rows `below`, from 0 to 3."""
     largest = np.abs(np.where(np.isfinite(below), below, 0)).max(0)
@@ -125,6 +132,12 @@ def axis_evidence(numbers: Floats, below: Floats) -> int:
         return 1 if not (ordered or regular) else 2 if len(numbers) < 8 else 3
     if len(numbers) < 3 or not (ordered or regular):
         return 0
+    # The wavelengths of a few filters are uneven, but whole and in order, as readings seldom are.
+    if ordered and numbers.min() >= 100 and not (numbers % 1).any():
+        if not any(map(is_whole, below)):
+            return 3 if len(numbers) >= 8 else 2 if len(numbers) >= 5 else 1
+        if 5 <= len(numbers) < 8 and not any(map(is_ordered, below)):
+            return 1
     alike = (is_regular(row, _EVEN) and is_ordered(row) == ordered for row in below)
     if is_regular(numbers, _EVEN) and 3 * sum(alike) <= len(below):
         return 3 if len(numbers) >= 8 else int(ordered)

@@ -16,10 +16,11 @@ from ._header import find_header, header_labels, judge_numbers, tidy_header
 from ._rows import Line, RowPattern
 
 _CLOSING = re.compile(
-    r"(?:(?:grand )?totals?(?: \w+)?|sum|summe|mean|average|avg|median|mittelwert|moyenne|合计|平均"
-    r"|end|eof):?",
+    r"(?:(?:grand )?totals?(?: \w+)?|sum|summe|mean|average|avg|median|mittelwert|moyenne|合计"
+    r"|平均):?",
     re.I,
 )
+_END = re.compile(r"(?:end|eof):?", re.I)  # but with values, a sample: start, middle, end
 # These may be the names of samples too, so one of them alone is not left out.
 _STATISTIC = re.compile(r"(?:min|max|m..imum|sd|std\.? ?(?:dev\.?)?|stdev|count):?", re.I)
 
@@ -77,7 +78,8 @@ class LayoutFinder:
         if skip:
             start = next((k for k in positions[at + 1 :] if not self._is_under_header(k)), at + 1)
             again = self.lines[top.index]  # where files were pasted together
-            rows = [i for i in self.filled[start : self._end(start)] if self.lines[i] != again]
+            rows = self.filled[start : self._end(start)]
+            rows = [i for i in rows if self.lines[i].lstrip("\ufeff") != again]
         return Layout(top.index, rows, labels, len(labels), irregular)
 
     def _is_under_header(self, position: int) -> bool:
@@ -123,4 +125,5 @@ class LayoutFinder:
 
 
 def _is_summary(line: Line) -> bool:
-    return bool(_CLOSING.fullmatch(line.first) or _STATISTIC.fullmatch(line.first))
+    ends = _END.fullmatch(line.first) and not line.has_values
+    return bool(ends or _CLOSING.fullmatch(line.first) or _STATISTIC.fullmatch(line.first))

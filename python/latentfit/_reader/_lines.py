@@ -7,9 +7,12 @@ from pathlib import Path
 MAX_BYTES = 2**30
 MAX_LINES = 10_000_000
 
-# Digits say nothing about an encoding, so a table's few words are matched to the usual ones.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5"]
-_ENCODINGS += ["cp932", "cp949", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "latin_1"]
+# A table has too few words to tell similar code pages apart, and a tie goes to a multi-byte one,
+# or else to the first in alphabetical order. So none here can pass for cp1252 ahead of it, and
+# kz1048, which has the same Russian letters, stands in for cp1251.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS += ["gb2312", "cp1252", "kz1048", "latin_1"]
+_MOST_MESS = 10.0  # garbled names are no reason to refuse the numbers
 _BINARY_FORMATS = {
     b"PK\x03\x04": "a workbook (.xlsx, .ods) or another zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
@@ -34,8 +37,9 @@ def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
     kind = next((kind for magic, kind in _BINARY_FORMATS.items() if raw.startswith(magic)), None)
     not_text = f"{path} is {kind or 'a binary file'}, not a text table; save or export it as CSV"
     not_text += "" if kind else " (or pass encoding=, if it is text)"
-    if not (kind or encoding) and (match := from_bytes(raw, cp_isolation=_ENCODINGS).best()):
-        encoding = match.encoding
+    if not (kind or encoding):
+        match = from_bytes(raw, threshold=_MOST_MESS, cp_isolation=_ENCODINGS).best()
+        encoding = match.encoding if match else None
     if kind or not encoding:
         raise ValueError(not_text)
 

@@ -1,4 +1,4 @@
-"""`read_csv`: its options, and the steps from files to a `Dataset`."""
+"""`read_csv` and its options."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,14 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from .._dataset import Dataset
-from . import _labels, _roles
-from ._orientation import orient
-from ._references import with_targets
-from ._stacking import stack
-from ._table import Format, Table, Turned, read_table
 
 File: TypeAlias = str | PathLike[str]
 Key: TypeAlias = str | int
@@ -65,6 +58,13 @@ def read_csv(
     Raises:
         ValueError: a file is damaged or ambiguous. The message gives the place and the remedy.
     """
+    # The layout rules take a while to import, and many programs never read a file.
+    from ._assembly import assemble, read_beside, with_axis
+    from ._orientation import orient
+    from ._references import with_targets
+    from ._stacking import stack
+    from ._table import Format, Turned, read_table
+
     _check_choice("samples_in", samples_in, ("rows", "columns"))
     _check_choice("decimal", decimal, (".", ","))
     if delimiter is not None and (
@@ -77,6 +77,7 @@ def read_csv(
     format = Format(encoding, delimiter, decimal, header, skip_lines)
     own_targets = targets if targets and targets_from is None else []
     stacked = not isinstance(path, str | PathLike)
+    picked = variables if isinstance(variables, slice) else _listed("variables", variables)
 
     parts, numbered = [], []
     for file in paths:
@@ -84,19 +85,19 @@ def read_csv(
         if names is not None:
             table = table.with_labels(_listed("names", names) or ())
         table = orient(table, samples_in, own_targets, _listed("spectra", spectra), axis_column)
-        part, counted = _assemble(table, own_targets, ids, variables)
+        part, counted = assemble(table, own_targets, ids, picked)
         parts.append(part)
         # The header of an export with one spectrum names the quantity; the file names the sample.
         numbered.append(counted or (stacked and isinstance(table, Turned) and len(table) == 1))
     data = stack(parts, paths, numbered) if stacked else parts[0]
 
-    beside = Format(encoding)  # the other files are often written in another way
     likely_decimal = "," if table.dialect.decimal == "," else decimal
     if axis_from is not None:
-        data = _with_axis(data, read_table(Path(axis_from), beside, likely_decimal))
+        beside = read_beside(Path(axis_from), encoding, likely_decimal, data.X.shape[1])
+        data = with_axis(data, beside)
     if targets_from is not None:
         files = _paths("targets_from", targets_from)
-        tables = [read_table(file, beside, likely_decimal) for file in files]
+        tables = [read_beside(file, encoding, likely_decimal, len(data)) for file in files]
         counted = numbered[0] and not stacked
         data = with_targets(data, tables, targets, numbered=counted, by_id=ids is not False)
     if ids is False:
@@ -104,71 +105,6 @@ def read_csv(
     is_list = isinstance(target, Iterable) and not isinstance(target, str)
     single = data.y is not None and data.y.shape[1] == 1 and not is_list
     return data.with_target(0) if single else data
-
-
-def _assemble(
-    table: Table,
-    targets: Sequence[Key],
-    ids: Key | None,
-    variables: Key | Sequence[Key] | slice | None,
-) -> tuple[Dataset, bool]:
-    """The dataset, with a 2-D `y`, and whether its IDs only count the rows."""
-    y_columns = [table.find(key, "target") for key in targets]
-    if isinstance(variables, slice):
-        x_columns = list(range(table.width)[variables])
-    else:
-        x_columns = [table.find(key, "variables") for key in _listed("variables", variables) or ()]
-    if both := set(x_columns) & set(y_columns):
-        raise ValueError(f"variables= includes the target {table.name(min(both))!r}; leave it out")
-    if ids is None or ids is False:
-        id_column = _roles.find_ids(table, {*y_columns, *x_columns})
-    else:
-        id_column = table.find(ids, "ids")
-    taken = {*y_columns} if id_column is None else {*y_columns, id_column}
-    if variables is None:
-        x_columns, axis = _roles.find_variables(table, taken)
-    else:
-        axis = _roles.axis_of(table, x_columns)
-    if not x_columns:
-        raise ValueError(f"{table.path} has no columns left to be variables; pass variables=")
-    if ids is False:
-        taken, id_column = {*y_columns}, None
-    data = Dataset(
-        table.numbers(x_columns),
-        table.numbers(y_columns, gaps=True).copy() if y_columns else None,
-        axis=axis,
-        ids=None if id_column is None else _roles.read_ids(table, id_column),
-        feature_names=[table.name(j) for j in x_columns] if table.labels else None,
-        target_names=[table.name(j) for j in y_columns],
-        columns=_roles.other_columns(table, {*taken, *x_columns}),
-        notes=table.notes,
-    )
-    return data, id_column is not None and _roles.is_row_numbers(table, id_column)
-
-
-def _with_axis(data: Dataset, table: Table) -> Dataset:
-    """Add the wavelengths that a table holds in one row or column, beside any index."""
-    if len(table) == 1:
-        axis = table.numbers(range(int(not table.is_numeric(0)), table.width) or [0])[0]
-    else:
-        columns = [j for j in range(table.width) if table.is_numeric(j)]
-        columns = [j for j in columns if not _labels.is_counter(table.values[:, j])] or columns
-        if len(columns) != 1:
-            raise ValueError(f"axis_from: {table.path} must hold one row or one column of numbers")
-        axis = table.numbers(columns)[:, 0]
-    n, p = data.X.shape
-    if len(axis) != p:
-        remedy = "pass samples_in='columns'" if len(axis) == n else "check target= and variables="
-        raise ValueError(
-            f"axis_from: {table.path} has {len(axis)} wavelengths for {p} variables; {remedy}"
-        )
-    own = data.axis
-    if own is not None and not _labels.is_counter(own) and not np.allclose(own, axis, rtol=1e-3):
-        raise ValueError(
-            f"axis_from: {table.path} disagrees with the wavelengths in the spectra's own file; "
-            "leave it out"
-        )
-    return replace(data, axis=axis.copy(), notes=(*data.notes, *table.notes))
 
 
 def _check_choice(argument: str, value: object, choices: tuple[str, str]) -> None:

@@ -47,7 +47,13 @@ def with_targets(
         counted = key is not None and _roles.is_row_numbers(table, key)
         # Row numbers are no match for real IDs, nor for row numbers that start elsewhere.
         comparable = set(ids or ()) <= set(theirs) or not (numbered or counted)
-        if by_id and ids and theirs and comparable:
+        named = ids and theirs and not (numbered or counted)
+        if by_id and not named and (shared := _shared_key(table, data)):
+            key, ours, theirs = shared
+            rows = _match_ids(ours, theirs, table)
+            if ids is None or numbered:
+                ids, numbered = tuple(ours), False
+        elif by_id and ids and theirs and comparable:
             rows = _match_ids(ids, theirs, table)
         else:
             rows = _match_order(table, data)
@@ -74,14 +80,18 @@ def with_targets(
 
 def _describe_columns(table: Table, key: int | None, rows: list[int]) -> list[_Column]:
     """A column without a label is named after its file."""
-    alone = table.width == 1 + (key is not None)
+    indexed = (
+        _labels.is_unnamed(table.label(0)) if table.labels else _roles.is_row_numbers(table, 0)
+    )
+    keys = {key, 0 if indexed and table.width > 1 else None} - {None}
+    alone = table.width == 1 + len(keys)
     return [
         _Column(
             table,
             j,
-            table.label(j) or (table.path.stem if alone and j != key else f"{table.path.stem} {j}"),
+            table.label(j) or table.path.stem + ("" if alone and j not in keys else f" {j}"),
             rows,
-            j != key and table.is_numeric(j) and not _labels.is_bookkeeping(table.label(j)),
+            j not in keys and table.is_numeric(j) and not _labels.is_bookkeeping(table.label(j)),
         )
         for j in range(table.width)
     ]
@@ -127,6 +137,20 @@ def _find_key(table: Table, ids: Sequence[str] | None) -> int | None:
     }
     best = max(shared, key=lambda j: (shared[j], j == own))
     return best if 2 * shared[best] > len(known) else own
+
+
+def _shared_key(table: Table, data: Dataset) -> tuple[int, list[str], list[str]] | None:
+    """A column of sample numbers that both files have under one name, with each side's entries."""
+    for name, values in data.columns.items():
+        for j in find_name(name, table.labels or ()):
+            ours = _roles.as_keys(values)
+            theirs = table.text(j)
+            if values.dtype != object:  # 007 is 7, and so is 7.0
+                theirs = [f"{value:.17g}" for value in table.values[:, j]]
+            distinct = 10 * len(set(theirs)) >= 9 * len(theirs)
+            if distinct and 2 * len(set(ours) & set(theirs)) > len(set(ours)):
+                return j, ours, theirs
+    return None
 
 
 def _read_keys(table: Table, key: int, ids: Sequence[str]) -> list[str]:

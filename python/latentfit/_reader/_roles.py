@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -103,12 +103,55 @@ def find_variables(table: Table, taken: Collection[int]) -> tuple[list[int], Flo
     span = range(columns[0] - (not indexed), min(table.width, columns[-1] + 2))
     for j in sorted(set(span).difference(runs[0], taken)):
         alike = columns[0] < j < columns[-1] and re.match(re.escape(stem) + r"\d", table.label(j))
-        if (alike or table.label(j) in ("", "NaN", "nan")) and table.is_numeric(j):
+        unlabelled = table.label(j) in ("", "NaN", "nan")
+        if (alike or unlabelled or _continues(table, j, columns)) and table.is_numeric(j):
             raise ValueError(
                 f"{table.place(0, j)}: the column adjoins the spectrum, but its label is not "
                 "like the others; correct it, or pick the columns with variables="
             )
     return columns, _axis(table, run)
+
+
+def _continues(table: Table, j: int, columns: Sequence[int]) -> bool:
+    """Whether in every row a column follows on from the spectrum, as only a channel would."""
+    step = 1 if j < columns[-3:][0] else -1
+    if len(columns) < 8 or len(table) < 3 or not 0 <= j + 3 * step < table.width:
+        return False
+    four = table.values[:, [j + k * step for k in range(4)]]
+    with np.errstate(all="ignore"):
+        own_bend, next_bend = abs(np.diff(four, 2)).max(axis=0)
+    return bool(own_bend < min(10 * next_bend, abs(four[:, 1]).max() / 20))
+
+
+def check_no_second_header(table: Table, X: Floats, axis: Floats | None) -> None:
+    """Where tables were pasted together, another line of wavelengths would pass for a sample."""
+    if axis is None or len(axis) < 4 or axis.min() < 100:
+        return
+    for i in np.flatnonzero(np.isclose(X[:, 0], axis[0], rtol=0.02)):
+        if np.allclose(np.diff(X[i]), np.diff(axis), rtol=0.05, atol=0):
+            raise ValueError(
+                f"{table.place(int(i), 0)}: this looks like a second line of wavelengths; "
+                "give each table its own file, or pass skip_lines="
+            )
+
+
+def replicate_ids(columns: Mapping[str, NDArray[Any]], y: Floats) -> str | None:
+    """The column, whatever its name, that marks many small groups with one reference value each."""
+    for name, values in columns.items():
+        if keys := as_keys(values):
+            groups = Counter(keys)
+            few_each = 2 * len(groups) <= len(keys) and max(groups.values()) <= _MOST_REPLICATES
+            pairs = set(zip(keys, map(bytes, y), strict=True)) if few_each else set()
+            if len(pairs) == len(groups) and len({value for _, value in pairs}) >= 5:
+                return name
+    return None
+
+
+def as_keys(values: NDArray[Any]) -> list[str]:
+    """One of `other_columns` as text, if it could name samples: all words or whole numbers."""
+    if values.dtype == object:
+        return values.tolist() if MISSING.isdisjoint(values) else []
+    return [f"{value:.0f}" for value in values] if _labels.is_whole(values) else []
 
 
 def axis_of(table: Table, columns: Sequence[int]) -> Floats | None:

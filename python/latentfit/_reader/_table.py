@@ -22,6 +22,10 @@ MAX_COLUMNS = 1_000_000
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
+class NoHeader(ValueError):
+    """A column was asked for by name, in a file that names none."""
+
+
 @dataclass(frozen=True)
 class Format:
     """What the user said about how a file is written; None is left to be detected."""
@@ -80,7 +84,7 @@ class Table:
     def find(self, key: str | int, argument: str) -> int:
         """The column with this name or position."""
         if not isinstance(key, str):
-            if not isinstance(key, int | np.integer) or not -self.width <= key < self.width:
+            if not _is_integer(key) or not -self.width <= key < self.width:
                 raise ValueError(
                     f"{argument}={key!r} is not a column of {self.path}; give a name, "
                     f"or a position from 0 to {self.width - 1}"
@@ -101,7 +105,10 @@ class Table:
             if not key.isascii():
                 problem += "; if those are garbled, pass encoding="
         else:
-            problem = f"needs a header, and {self.path} has none; give a position, or pass names="
+            raise NoHeader(
+                f"{argument}={key!r} needs a header, and {self.path} has none; give a position, "
+                "or pass names="
+            )
         raise ValueError(f"{argument}={key!r} {problem}")
 
     def with_labels(self, names: Sequence[object]) -> "Table":
@@ -198,8 +205,9 @@ def read_table(path: Path, format: Format, likely_decimal: str | None = None) ->
 def _understand(
     path: Path, lines: list[str], filled: list[int], format: Format, likely_decimal: str | None
 ) -> tuple[Dialect, Layout]:
-    if not isinstance(format.header, bool | None) and format.header - 1 not in filled:
-        raise ValueError(f"header={format.header} is no filled line of {path}; they count from 1")
+    header = format.header
+    if not (isinstance(header, bool | None) or (_is_integer(header) and header - 1 in filled)):
+        raise ValueError(f"header={header!r} is no filled line of {path}; they count from 1")
     # Fewer lines are enough where they are long. The longest are seldom metadata.
     longest = sorted(spread(filled, 1000), key=lambda i: len(lines[i]))[-2:]
     count = min(60, max(5, 60_000 // len(lines[longest[-1]])))
@@ -213,7 +221,7 @@ def _understand(
         if len(dialect.split(lines[longest[-1]], MAX_COLUMNS)) > MAX_COLUMNS:
             raise ValueError(f"{path} is over the limit of {MAX_COLUMNS:,} columns")
         finder = LayoutFinder(lines, filled, sample, dialect)
-        layout = finder.find(format.header, skip=format.skip_lines is not False)
+        layout = finder.find(header, skip=format.skip_lines is not False)
     except AmbiguousDialect as doubt:
         raise ValueError(f"{path}: {doubt}") from None
     except AmbiguousHeader as doubt:
@@ -240,6 +248,10 @@ def _describe_misfit(row: Line, layout: Layout) -> str:
     )
 
 
+def _is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
 def _tidy(cell: str) -> str:
     return normalize("NFC", cell.strip().strip("\0"))
 
@@ -247,8 +259,8 @@ def _tidy(cell: str) -> str:
 def _line_indices(numbers: Iterable[int], count: int, path: Path) -> set[int]:
     indices = set()
     for number in numbers:
-        if not 1 <= abs(number) <= count:
-            raise ValueError(f"skip_lines has {number}, but the lines of {path} are 1 to {count}")
+        if not _is_integer(number) or not 1 <= abs(number) <= count:
+            raise ValueError(f"skip_lines has {number!r}, but the lines of {path} are 1 to {count}")
         indices.add(number - 1 if number > 0 else count + number)
     return indices
 
