@@ -90,3 +90,8 @@ def test_printing(data):
 def test_fields_that_do_not_fit_are_refused(fields, message):
     with pytest.raises(ValueError, match=message):
         Dataset(**{"X": [[1, 2]], **fields})
+
+
+def test_a_data_frame_keeps_its_wavelengths():
+    assert_array_equal(Dataset(pd.DataFrame(np.eye(2), columns=[904, 900])).axis, [904, 900])
+    assert Dataset(pd.DataFrame(np.eye(2))).axis is None

@@ -72,8 +72,12 @@ class Dataset(Result):
         columns: Mapping[str, ArrayLike] | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        if feature_names is None and all(isinstance(c, str) for c in getattr(X, "columns", [0])):
-            feature_names = X.columns  # type: ignore[union-attr]  # a data frame
+        if hasattr(X, "columns"):  # a data frame's labels are its names and, if numbers, its axis
+            from ._channels import Channels
+
+            labelled = Channels.of(X, len(X.columns))
+            axis = labelled.axis if axis is None else axis
+            feature_names = labelled.names if feature_names is None else feature_names
         self.__dict__.update(
             X=_floats("X", X, (2,)),
             y=None if y is None else _floats("y", y, (1, 2)),
