@@ -199,3 +199,16 @@ def test_tecator_keeps_its_repeated_spectra_together():
     assert data.X.shape == (215, 100)
     assert_array_equal(data.axis, np.arange(850, 1050, 2))
     assert lf.calibrate(data).cv.folds.max() + 1 == 193
+
+
+def test_repeats_without_ids_are_pointed_out():
+    rows = np.repeat(np.arange(20), 2)
+    scans = X[rows] + np.random.default_rng(0).normal(0, 1e-4, (40, 60))
+    assert "If they are repeat scans" in str(lf.calibrate(scans, Y[rows]))
+    assert "repeat scans" not in str(lf.calibrate(scans, Y[rows], groups=rows))
+
+
+def test_adjusting_to_another_property_warns():
+    cal = lf.calibrate(lf.Dataset(X, Y, target_names="fat"))
+    with pytest.warns(UserWarning, match="is for 'fat', but these values are 'water'"):
+        cal.adjust(lf.Dataset(X, 80 - Y, target_names="water"))

@@ -206,4 +206,11 @@ def _notes(
         notes.append(
             f"Samples whose repeats the given folds keep apart: {split}. That flatters RMSECV."
         )
+    reference = known.data.Y[:, 0]
+    twins = (reference[1:] == reference[:-1]) & (cv.folds[1:] != cv.folds[:-1])
+    if not split and 3 * twins.sum() > len(samples) and len(np.unique(reference)) >= 5:
+        notes.append(
+            f"Rows with the reference value of the row above, but held out apart from it: "
+            f"{twins.sum()}. If they are repeat scans, that flatters RMSECV; pass groups or IDs."
+        )
     return tuple(notes)

@@ -1,5 +1,6 @@
 """A validated model of one property, and all that can be done with it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from ._cross_validation import CrossValidation, Rule
 from ._dataset import Dataset
 from ._diagnosis import Diagnosis, Limits, widening
-from ._metrics import Evaluation, Metrics, agreement, slope_of
+from ._metrics import Evaluation, Metrics, agreement, other_property, slope_of
 from ._model import Storable
 from ._options import check_switch
 from ._pls import PLSModel
@@ -141,6 +142,8 @@ class Calibration(Storable):
         """
         samples, raw, _ = self._diagnose_referenced(X, y)
         reference = samples.data.Y[:, 0]
+        for remark in other_property((*self.model.target_names, *samples.data.target_names)):
+            warnings.warn(remark, stacklevel=2)
         slope = 1.0
         if not check_switch("bias_only", bias_only):
             error = float(self.cv.rmsecv[self.n_components])

@@ -92,9 +92,7 @@ class Evaluation(Result):
             f"Inside their 95% interval: {self.coverage:.1%}. "
             f"Flagged as outliers, and counted all the same: {self.diagnosis.outlier.sum()}."
         ]
-        if len({name.casefold() for name in self._target_names}) > 1:
-            ours, theirs = self._target_names
-            remarks.append(f"The calibration is for {ours!r}, but these values are {theirs!r}.")
+        remarks += other_property(self._target_names)
         if self.n_set_aside:
             remarks.append(f"Rows set aside for lack of a reference value: {self.n_set_aside}.")
         if self.seen.all():
@@ -111,6 +109,13 @@ class Evaluation(Result):
         figures = self._labelled()
         table = format_table(list(figures), [list(figures.values())])
         return "\n".join([f"Test on {self.n} rows", table, *self._remarks()])
+
+
+def other_property(names: tuple[str, ...]) -> list[str]:
+    """A remark, if the calibration's target and the reference values are named differently."""
+    if len({name.casefold() for name in names}) < 2:
+        return []
+    return [f"The calibration is for {names[0]!r}, but these values are {names[1]!r}."]
 
 
 def agreement(
