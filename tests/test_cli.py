@@ -219,3 +219,22 @@ def test_an_ascii_terminal_and_a_closed_pipe(cli):
     done = subprocess.run(command, stdout=writer, check=False, **options)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_predict_takes_files_without_a_header(cli):
+    write("towns.csv", [1.5, 4], [2.5, 6], [0.5, 2], [4.5, 10])
+    write("new.csv", [3.5], [7])
+    cli("regress towns.csv --names people,profit -t profit -o t.json")
+    assert_allclose(np.array(table(cli("predict t.json new.csv"))["value"], float), [8, 15])
+
+    cli("calibrate a.csv -t oil -o m.json")
+    write("row.csv", X[0])
+    write("column.csv", *X[0, :, None])
+    assert cli("predict m.json column.csv") == cli("predict m.json row.csv")
+
+
+def test_a_read_only_output_is_kept(cli):
+    Path("m.json").write_text("validated")
+    Path("m.json").chmod(0o444)
+    assert "m.json: the file is read-only" in cli("calibrate a.csv -t oil -o m.json", fails=True)
+    assert Path("m.json").read_text() == "validated"

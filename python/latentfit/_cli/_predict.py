@@ -1,5 +1,6 @@
 """``latentfit predict``"""
 
+import contextlib
 import csv
 import io
 import re
@@ -11,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from .._calibration import Calibration, row_names
+from .._channels import Channels
 from .._dataset import Dataset
 from .._model import Model
 from .._progress import ProgressBar
 from .._reader import read_csv
+from .._reader._table import NoHeader
 from .._storage import load
 from . import _reading
 
@@ -40,16 +43,13 @@ def run(args: Namespace) -> None:
     model = load(args.model)
     layout = _reading.layout_options(args)
     channels = (model.model if isinstance(model, Calibration) else model).channels
-    if channels.axis is None and channels.names:
-        # Only the names tell such a model's variables from other columns, such as its target.
-        layout.setdefault("variables", channels.names)
     several = len(args.files) > 1
     rows: list[Any] = []
     # Nothing is printed until every file is done, so that half a table cannot pass for the whole.
     with ProgressBar("Predicting", several and sys.stderr.isatty()) as report:
         for done, path in enumerate(args.files, 1):
             # In a list, a file names its samples if they have no names of their own.
-            data = read_csv([path] if several else path, **layout)
+            data = _read([path] if several else path, channels, layout)
             try:
                 header, columns = _predict(model, data)
             except ValueError as error:
@@ -63,6 +63,18 @@ def run(args: Namespace) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerows([["id", *map(_as_text, header), *["file"] * several], *rows])
+
+
+def _read(path: Path | list[Path], channels: Channels, layout: dict[str, Any]) -> Dataset:
+    """Read a file, in the light of what the model takes."""
+    if channels.axis is None and channels.names:
+        # Only the names tell such a model's variables from other columns, such as its target.
+        with contextlib.suppress(NoHeader):
+            return read_csv(path, **{"variables": channels.names, **layout})
+    data = read_csv(path, **layout)
+    if data.X.shape == (channels.count, 1) and channels.count > 1 and data.axis is None:
+        return read_csv(path, **{"samples_in": "columns", **layout})  # one bare spectrum
+    return data
 
 
 def _predict(model: Calibration | Model, data: Dataset) -> tuple[list[str], list[Any]]:
