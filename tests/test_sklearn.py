@@ -20,7 +20,8 @@ y = Y[:, 0]
 
 @pytest.mark.filterwarnings("ignore:No model was found", "ignore:the data hold only")
 @parametrize_with_checks([PLS(), PLSCV(), GradientDescent(), Preprocessor()])
-def test_check_estimator(estimator, check):
+def test_check_estimator(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or the check of array API dispatch is skipped
     check(estimator)
 
 
