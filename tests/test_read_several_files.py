@@ -170,3 +170,11 @@ def test_unnamed_columns_as_pandas_saves_them(index):
     data = read_csv(write("x.csv", BARE), targets_from="RON.csv", axis_from="nm.csv")
     assert_array_equal(data.y, [85.5, 86, 87.25])
     assert_array_equal(data.axis, [900, 902, 904, 906])
+
+
+def test_sample_numbers_in_another_order_are_not_matched_by_order():
+    write("x.csv", "Tube,900,902\n17,0.1,0.5\n4,0.2,0.7\n52,0.5,0.1\n9,0.3,0.2\n")
+    write("y.csv", "Vial,RON\n4,86.5\n52,87.5\n17,85.5\n9,84\n")
+    with pytest.raises(ValueError, match=r"'Vial' in y\.csv seems to list the samples in another"):
+        read_csv("x.csv", targets_from="y.csv")
+    assert read_csv("x.csv", targets_from="y.csv", target="RON", ids=False).y[0] == 86.5

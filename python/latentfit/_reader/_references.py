@@ -56,6 +56,8 @@ def with_targets(
         elif by_id and ids and theirs and comparable:
             rows = _match_ids(ids, theirs, table)
         else:
+            if by_id:
+                _refuse_another_order(table, data)
             rows = _match_order(table, data)
             if theirs and not counted and (ids is None or numbered):
                 ids, numbered = tuple(theirs), False
@@ -183,6 +185,19 @@ def _match_ids(ids: Sequence[str], theirs: list[str], table: Table) -> list[int]
     if unused:
         table.notes[-1] += f"; no spectrum for {unused}"
     return [row_of[name] for name in ids]
+
+
+def _refuse_another_order(table: Table, data: Dataset) -> None:
+    """Whatever their labels, two columns with the same entries may be the samples' names."""
+    ours = [list(data.ids or ()), *map(_roles.as_keys, data.columns.values())]
+    ours = [keys for keys in ours if len(set(keys)) == len(data) == len(table) >= 4]
+    for name, values in _roles.other_columns(table, ()).items() if ours else ():
+        theirs = _roles.as_keys(values)
+        if theirs not in ours and any(set(theirs) == set(keys) for keys in ours):
+            raise ValueError(
+                f"targets_from: {name!r} in {table.path} seems to list the samples in another "
+                "order; label it ID in both files, or pass ids=False to match by order"
+            )
 
 
 def _match_order(table: Table, data: Dataset) -> list[int]:
