@@ -97,7 +97,6 @@ def lead_over_peers(
         race = Race(ours, peers.fold_contenders(*problem, folds, case.threads, optional=False))
     seconds = shortest(run, 0.05)
     peer, peer_seconds = race.fastest_peer()
-    time.sleep(0.2)  # until the peers' threads sleep
     return peer_seconds / seconds, peer.name
 
 
@@ -112,6 +111,7 @@ def main() -> None:
     for case in cases(arguments.cases, arguments.seed):
         X, Y = spectra(case.n, case.p, case.m, seed=case.n)
         X, folds = np.asarray(X, order=case.order), np.arange(case.n) % case.folds
+        time.sleep(0.2)  # until the threads of BLAS sleep
         times = time_forms(case, X, Y, folds)
         best = min(times, key=times.__getitem__)
         regrets.append(times["automatic"] / times[best])

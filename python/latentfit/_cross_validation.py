@@ -84,8 +84,10 @@ class CrossValidation(Result):
                 raise ValueError('the rule "min_press" takes no threshold')
             if rule != "one_sigma" and threshold >= 1:
                 raise ValueError(f"threshold must be below 1 for {rule!r}, not {threshold}")
-        curves = (np.reshape(a, (len(a), -1)) for a in (self.press, self.rss, self.bias))
-        return kernels.select_components(*curves, len(self.folds), RULES.index(rule), threshold)
+        press, rss, bias = (a.reshape(len(a), -1) for a in (self.press, self.rss, self.bias))
+        return kernels.select_components(
+            press, rss, bias, len(self.folds), RULES.index(rule), threshold
+        )
 
     def __repr__(self) -> str:
         figures = {"RMSECV": self.rmsecv, "Q²": self.q2}

@@ -166,7 +166,7 @@ def cost(
     kernels.check_finite(data.Y, "y")
     residuals = kernels.project(data.X, np.zeros(p), directions, offset, thread_count(None))
     residuals -= data.Y
-    return float(np.square(residuals, out=residuals).sum()) / (2 * n)
+    return float(np.square(residuals, out=residuals).sum() / (2 * n))
 
 
 def _round_down(bound: float) -> str:

@@ -53,7 +53,8 @@ class PLSModel(Model):
         total = self.explained_y_variance.sum()
         if total == 0:
             return np.zeros(len(self.weights))
-        return np.sqrt(len(self.weights) * (self.weights**2 @ self.explained_y_variance) / total)
+        shares: Floats = self.weights**2 @ self.explained_y_variance / total
+        return np.sqrt(len(self.weights) * shares)
 
     def predict(
         self, X: Data, *, n_components: int | None = None, n_threads: int | None = None

@@ -49,5 +49,5 @@ def training_data(X: Data, y: ArrayLike | None) -> Training:
 
 def _names_of(y: Any) -> tuple[str, ...]:
     """The names that a data frame or a series gives its targets."""
-    labels = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
+    labels: Any = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
     return tuple(labels) if all(isinstance(label, str) for label in labels) else ()

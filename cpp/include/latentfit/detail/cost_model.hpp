@@ -57,12 +57,14 @@ struct Shape {
   double operator_time(Form form) const {
     const double width = real(lockstep(form)), p2 = real(p) * real(p);
     const double held_out = real(p) * real(n_held_out) / real(n_fits);
-    const double correction = n_held_out > 0 ? 30 + 2 * pass_time(held_out, 2) : 0.0;
+    const double gathering =
+        n_held_out > 4 * n_fits ? 0.4 * held_out + reading_time(held_out, size()) : 0.0;
+    const double correction = n_held_out > 0 ? 30 + 0.2 * held_out + gathering : 0.0;
     if (form == Form::rows) return pass_time(size(), 2 * width) / width + 0.7 * real(n);
     if (form == Form::samples) {
       const double lanes = real(divide_up(lockstep(form) * m, kLanes) * kLanes);
-      return (pass_time(size(), 2 * lanes) + 0.2 * size()) / width +
-             0.4 * real(m * (scale * p + 6 * n));
+      const double copying = (n > 600 ? 0.7 : 0.25) * size();  // a block of channels at a time
+      return (pass_time(size(), 2 * lanes) + copying) / width + 0.7 * real(m * (scale * p + 4 * n));
     }
     if (form == Form::gram) return pass_time(p2, width) / width + correction;
     if (form == Form::factor)
@@ -72,7 +74,8 @@ struct Shape {
   }
 
   double setup_time(Form form) const {
-    if (form == Form::rows || form == Form::samples) return 0;
+    if (form == Form::samples) return 0;
+    if (form == Form::rows) return 0.5 * size();  // it may have to copy X
     const double p2 = real(p) * real(p), gram = GramTiling(p, n).nanoseconds + 1000 + p2;
     if (form == Form::gram) return gram;
     if (form == Form::factor) return 2 * 0.15 * real(n) * p2;  // on one thread, so it counts double
@@ -103,7 +106,11 @@ struct Shape {
              compressed().time(after_compression(form));
     }
     const double step = operator_time(form) + recurrence_time(form);
-    return setup_time(form) + real(n_fits) * real(n_components) * step;
+    // Each fold takes the moments of its rows at the start, and scores them at the end.
+    const double scoring = form == Form::samples ? 0 : real(2 * n_components + 40);
+    const double ends = real(n_fits * p * (m + 3)) * 0.6 +
+                        pass_time(real(n_held_out) * real(p), scoring + real(m + 20));
+    return setup_time(form) + ends + real(n_fits) * real(n_components) * step;
   }
 
   double memory(Form form) const {

@@ -103,13 +103,23 @@ EIGEN_ALWAYS_INLINE void with_constant(Index count, Visit&& visit) {
   visit(std::integral_constant<int, Most>());
 }
 
+// GCC notes that a vector type's may_alias attribute is not part of a template argument.
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+using PackSquare = Eigen::internal::PacketBlock<Pack, kLanes>;
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+
 // Writes eight columns of eight values as rows, less `origin` unless that is null.
 inline void transpose_eight(const double* from, Index from_stride, const double* origin, double* to,
                             Index to_stride) {
   for (Index j = 0; j < 8; j += kLanes) {
     const Pack shift = origin ? load(origin + j) : splat(0);
     for (Index i = 0; i < 8; i += kLanes) {
-      Eigen::internal::PacketBlock<Pack, kLanes> tile;
+      PackSquare tile;
       unroll<kLanes>(
           [&](int k) LATENTFIT_INLINE { tile.packet[k] = load(from + i + (j + k) * from_stride); });
       Eigen::internal::ptranspose(tile);
