@@ -206,6 +206,13 @@ def tecator() -> tuple[Array, Array]:
     return np.array(data.X), np.array(data.y)
 
 
+def ikpls_race(scale: bool) -> Race:
+    """The smallest leave-one-out, beside ikpls's fast cross-validation alone."""
+    race = fold_race(*spectra(60, 401, 1), 10, scale)
+    race.peers = [peer for peer in race.peers if peer.setup.startswith("fast,")]
+    return race
+
+
 def standard_jobs() -> list[Job]:
     def folds(
         kind: str, n: int, p: int, count: int, m: int, *targets: float, **folding: object
@@ -238,8 +245,11 @@ def standard_jobs() -> list[Job]:
             for n, p, target in sizes
         ]
 
+    gasoline_size = describe(60, 401, 10) + ", beside ikpls alone"
     return [
         *folds("leave-one-out", 60, 401, 10, 1, 50, 25),
+        Job("leave-one-out, centred", gasoline_size, 50, partial(ikpls_race, False)),
+        Job("leave-one-out, scaled", gasoline_size, 25, partial(ikpls_race, True)),
         *folds("leave-one-out", 215, 100, 20, 3, 30, 25),
         *fold_jobs(
             "leave-one-out", "Tecator, 20 components, 3 targets", tecator, 20, (30, 25), False

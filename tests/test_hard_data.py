@@ -166,3 +166,9 @@ def test_scans_of_one_sample_are_left_out_together():
     by_sample = lf.cross_validate(X, y, max_components=10, groups=np.arange(45) // 3)
     assert by_row.rmsecv[-1] < 0.05 * y.std()
     assert by_sample.rmsecv[-1] > 0.7 * y.std()
+    for labelled, groups in [
+        ({"ids": np.arange(45) // 3}, None),
+        ({"columns": {"lot": np.arange(45) // 3}}, "lot"),
+    ]:
+        cv = lf.cross_validate(lf.Dataset(X, y, **labelled), max_components=10, groups=groups)
+        assert_array_equal(cv.press, by_sample.press)

@@ -14,6 +14,7 @@ from ._options import check_count, check_number, check_switch
 from ._pls import check_components
 from ._progress import ProgressBar, Report
 from ._result import Floats, Indices, Result, format_table
+from ._samples import declared_samples, group_numbers
 from ._steps import Preprocessing, Step
 from ._training import Data, Training, training_data
 
@@ -141,8 +142,9 @@ def cross_validate(
         At most ``min(k - 1, p)``, where the smallest training fold has k rows.
     cv
         "loo" for one row (or group) at a time, a number of shuffled folds, or (n,) fold labels.
-    groups : (n,) labels
-        Rows that share a label, such as the scans of one sample, are held out together.
+    groups : (n,) labels, or the name of one of the Dataset's `columns`
+        Rows that share a label, such as the scans of one sample, are held out together. So are
+        the rows of a Dataset that share an ID.
     scale, scale_y, preprocess, n_threads
         As in `fit_pls`.
     seed
@@ -151,7 +153,11 @@ def cross_validate(
         Show a progress bar.
     """
     data = training_data(X, y)
-    folds = assign_folds(cv, groups, len(data.X), seed)
+    n = len(data.X)
+    # Fold labels are taken as given, so only the groups that come with them are checked.
+    is_plan = isinstance(cv, str | int | np.integer)
+    samples = declared_samples(X, groups, n) if is_plan else group_numbers(X, groups, n)
+    folds = assign_folds(cv, samples, n, seed)
     with ProgressBar("Cross-validating", progress) as report:
         return run_folds(
             data, folds, max_components, scale, scale_y, preprocess, n_threads, report

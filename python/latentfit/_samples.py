@@ -33,10 +33,23 @@ def number_samples(X: Numbers, ids: Sequence[str] | None, groups: Indices | None
 
     Rows are one sample if a chain of shared IDs, shared groups or identical spectra links them.
     """
-    n = len(X)
     first_twin = _first_identical_row(X)
     # If every spectrum is the same, that says nothing about which rows are repeats.
-    links = [first_twin] if first_twin.any() else []
+    return _link_rows(len(X), [first_twin] if first_twin.any() else [], ids, groups)
+
+
+def declared_samples(X: object, groups: ArrayLike | None, n: int) -> Indices | None:
+    """Like `number_samples`, from groups and IDs alone; None if they say nothing."""
+    numbers = group_numbers(X, groups, n)
+    if isinstance(X, Dataset) and X.ids is not None and len(set(X.ids)) < n:
+        return _link_rows(n, [], X.ids, numbers)
+    return numbers
+
+
+def _link_rows(
+    n: int, links: list[Indices], ids: Sequence[str] | None, groups: Indices | None
+) -> Indices:
+    """Each of `links` gives, for each row, an earlier row of the same sample, or the row itself."""
     if ids is not None:
         links.append(_first_occurrence(name.strip() or row for row, name in enumerate(ids)))
     if groups is not None:

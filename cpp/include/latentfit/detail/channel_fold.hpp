@@ -49,7 +49,9 @@ class ChannelFold final : public Fold {
       // weak would magnify it; take S afresh, and propose again.
       if (nipals.s_norm() < 1e-3 * fresh_s_norm_) return refresh_covariance();
       const double covariance = tt * nipals.Q.col(nipals.count()).norm();  // |S'r|
-      if (covariance <= kNoise * std::sqrt(trace_ * rr) * residual_norm_) state = State::finished;
+      // Each entry of S is rounded in proportion to its own column of X.
+      const double columns = v.cwiseAbs().dot(problem.all.x.squares.cwiseSqrt());
+      if (covariance <= kNoise * columns * residual_norm_) state = State::finished;
     }
     if (state != State::running) return;
 

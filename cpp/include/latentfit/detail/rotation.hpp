@@ -30,7 +30,7 @@ inline Index compress(const Centred& x, Matrix& storage, Team& team) {
   const double negligible = kEpsilon * unexplained.maxCoeff();
   Indices sample = Indices::LinSpaced(n, 0, n - 1), swapped_with(n);
   Index rank = 0;
-  for (; rank < n && !(rank % 16 == 0 && team.stopped()); ++rank) {
+  for (; rank < n && !(rank % 4 == 0 && team.stopped()); ++rank) {
     // The next axis points at the sample that is furthest from the span so far.
     Index pivot;
     const double distance_squared = unexplained.tail(n - rank).maxCoeff(&pivot);
@@ -69,7 +69,7 @@ class TridiagonalBasis {
     // A reflection turns G into G - v w' - w v', where w comes from G v. Each sweep applies the
     // last reflection and takes the next one's product, so G is read once for both.
     Vector v = Vector::Zero(p), w = v, next_v = v, product = v;
-    for (Index k = 0; k < p && !(k % 16 == 0 && team.stopped()); ++k) {
+    for (Index k = 0; k < p && !(k % 4 == 0 && team.stopped()); ++k) {
       const Index below = p - k - 1;
       auto column = g.col(k);
       column.tail(p - k) -= v.tail(p - k) * w[k] + w.tail(p - k) * v[k];

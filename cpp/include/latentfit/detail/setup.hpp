@@ -91,6 +91,7 @@ class Setup {
     // Long folds go one by one, each shared by the team.
     const double nanoseconds = GramTiling(p, original_.x.rows()).nanoseconds;
     team.run(folds, nanoseconds < 2e7 * real(folds) ? nanoseconds : 0.0, [&](Index index) {
+      team.set_progress(0.8 * real(index) / real(folds));  // this pass is most of the work
       const HeldOut rows = held_out(index + 1);
       take_moments(rows.x, rows.y, fold_moments_[index + 1], &grams[index + 1], team);
     });
