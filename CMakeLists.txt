@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(latentfit VERSION ${version} LANGUAGES CXX)
 
-option(LATENTFIT_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(LATENTFIT_PYTHON "Build the Python extension modules" OFF)
 option(LATENTFIT_THREADS "Let the kernels start threads" ON)
 option(LATENTFIT_WERROR "Treat warnings in the extension modules as errors" OFF)
 
