@@ -1,6 +1,8 @@
 """The other PLS libraries, each in every set-up that could be its fastest."""
 
 import io
+import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from functools import partial
@@ -109,6 +111,9 @@ def fit_contenders(
 
 
 def refit(fit: Fitter, X: Array, Y: Array, count: int, scale: bool, out: Array) -> Array:
+    if multiprocessing.parent_process():
+        # joblib gives each worker one BLAS thread, but does not know of plskit's own threads.
+        os.environ["RAYON_NUM_THREADS"] = "1"
     return np.reshape(fit(X[~out], Y[~out], count, scale)(X[out]), (-1, Y.shape[1]))
 
 

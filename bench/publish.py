@@ -101,8 +101,9 @@ def draw(rows: list[Row], path: Path) -> None:
             1.08 * max(row.lead, row.target or 1, 1), place, as_ratio(row.lead), va="center", size=8
         )
     ax.set_yticks(places, [f"{row.kind}: {row.size}" for row in rows], size=8)
-    ax.set(xscale="log", xlim=(0.35, 2.2 * max(row.lead for row in rows)), ylim=(len(rows), -1))
-    ax.set_xlabel("Time of the fastest peer ÷ time of latentfit")
+    leads = [1, *(row.lead for row in rows)]
+    ax.set(xscale="log", xlim=(0.7 * min(leads), 2.2 * max(leads)), ylim=(len(rows), -1))
+    ax.set_xlabel("Time of the fastest peer ÷ time of latentfit (red: target missed)")
     ax.xaxis.set_major_formatter("{x:g}×")
     ax.axvline(1, color="black", linewidth=0.8)
     ax.spines[["top", "right"]].set_visible(False)

@@ -1,6 +1,7 @@
 """Random shapes that nothing was tuned to: is the chosen form the best, and is any peer faster?
 
-Run it as ``python bench/sweep.py``. Set LATENTFIT_ISA to sweep another instruction set.
+Run it as ``python bench/sweep.py``. Set LATENTFIT_ISA to sweep another instruction set. For one
+thread, put ``taskset -c 0`` in front, which also holds the peers that start threads of their own.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import latentfit as lf
 import peers
 from backends import FIT_FORMS, forms_for
 from harness import Contender, Race, shortest
+from jobs import CORES
 from latentfit._native import kernels
 from synthetic import spectra
 
@@ -35,7 +37,6 @@ class Case(NamedTuple):
     folds: int  # 1 for a single fit
     scale: bool
     order: str
-    threads: int
 
 
 def cases(count: int, seed: int) -> Iterator[Case]:
@@ -48,7 +49,7 @@ def cases(count: int, seed: int) -> Iterator[Case]:
         if n * p <= MOST_VALUES and n * p * components * folds <= MOST_WORK:
             count -= 1
             scale, order = bool(rng.integers(2)), str(rng.choice(["C", "F"]))
-            yield Case(n, p, m, components, folds, scale, order, int(rng.integers(1, 3)))
+            yield Case(n, p, m, components, folds, scale, order)
 
 
 class TooSlowError(Exception):
@@ -61,14 +62,14 @@ def time_forms(case: Case, X: np.ndarray, Y: np.ndarray, folds: np.ndarray) -> d
 
     def run(form: str) -> object:
         if case.folds == 1:
-            return kernels.fit_pls(X, Y, case.components, case.scale, False, case.threads, form)
+            return kernels.fit_pls(X, Y, case.components, case.scale, False, CORES, form)
         deadline = time.perf_counter() + times.get("automatic", np.inf)
 
         def watch(_: float) -> None:
             if time.perf_counter() > deadline:
                 raise TooSlowError
 
-        options = case.components, case.scale, False, False, case.threads, watch, form
+        options = case.components, case.scale, False, False, CORES, watch, form
         return kernels.cross_validate(X, Y, folds, *options)
 
     for form in ["automatic", *(FIT_FORMS if case.folds == 1 else forms_for(case.scale))]:
@@ -85,16 +86,17 @@ def time_forms(case: Case, X: np.ndarray, Y: np.ndarray, folds: np.ndarray) -> d
 def lead_over_peers(
     case: Case, X: np.ndarray, Y: np.ndarray, folds: np.ndarray
 ) -> tuple[float, str]:
-    options = {"scale": case.scale, "n_threads": case.threads}
     problem = X, Y, case.components, case.scale
     if case.folds == 1:
-        run = partial(lf.fit_pls, X, Y, n_components=case.components, **options)
+        run = partial(lf.fit_pls, X, Y, n_components=case.components, scale=case.scale)
         ours = Contender("latentfit", "", run, lambda model: model.predict(X[:200]))
-        race = Race(ours, peers.fit_contenders(*problem, case.threads, optional=False))
+        race = Race(ours, peers.fit_contenders(*problem, CORES, optional=False))
     else:
-        run = partial(lf.cross_validate, X, Y, max_components=case.components, cv=folds, **options)
+        run = partial(
+            lf.cross_validate, X, Y, max_components=case.components, cv=folds, scale=case.scale
+        )
         ours = Contender("latentfit", "", run, lambda cv: cv.predictions[-1])
-        race = Race(ours, peers.fold_contenders(*problem, folds, case.threads, optional=False))
+        race = Race(ours, peers.fold_contenders(*problem, folds, CORES, optional=False))
     seconds = shortest(run, 0.05)
     peer, peer_seconds = race.fastest_peer()
     return peer_seconds / seconds, peer.name
