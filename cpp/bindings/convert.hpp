@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <latentfit/table.hpp>
 #include <latentfit/team.hpp>
@@ -54,14 +55,18 @@ inline Eigen::Map<const Matrix> as_columns(const Doubles& array) {
 // An array over the memory of `values`. Small ones are copied, which costs less than an owner.
 template <class Values>
 py::array adopt(Values values, std::vector<py::ssize_t> shape, bool column_major = false) {
-  const double* data = values.data();
-  py::object owner;
-  if (values.size() > 1024) {
-    auto* kept = new Values(std::move(values));
-    owner = py::capsule(kept, [](void* pointer) { delete static_cast<Values*>(pointer); });
+  const auto array = [&](const double* data, py::handle owner) -> py::array {
+    if (column_major) return py::array_t<double, py::array::f_style>(std::move(shape), data, owner);
+    return py::array_t<double, py::array::c_style>(std::move(shape), data, owner);
+  };
+  if (values.size() <= 1024) {
+    py::array copy = array(nullptr, {});
+    std::copy_n(values.data(), values.size(), static_cast<double*>(copy.mutable_data()));
+    return copy;
   }
-  if (column_major) return py::array_t<double, py::array::f_style>(std::move(shape), data, owner);
-  return py::array_t<double, py::array::c_style>(std::move(shape), data, owner);
+  auto* kept = new Values(std::move(values));
+  return array(kept->data(),
+               py::capsule(kept, [](void* pointer) { delete static_cast<Values*>(pointer); }));
 }
 
 inline py::array to_numpy(Vector&& values) {
