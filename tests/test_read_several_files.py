@@ -178,3 +178,24 @@ def test_sample_numbers_in_another_order_are_not_matched_by_order():
     with pytest.raises(ValueError, match=r"'Vial' in y\.csv seems to list the samples in another"):
         read_csv("x.csv", targets_from="y.csv")
     assert read_csv("x.csv", targets_from="y.csv", target="RON", ids=False).y[0] == 86.5
+
+
+@pytest.mark.parametrize("scan", ["ID", "File"])
+@pytest.mark.parametrize("sample", ["Sample", "Sample ID"])
+@pytest.mark.parametrize("spell", ["s{}", "10{}"])
+def test_scans_of_one_sample_share_its_id(scan, sample, spell):
+    samples = [spell.format(i % 4) for i in range(12)]
+    rows = (f"r{i},{name},{i % 4}.5,0.{i},0.5\n" for i, name in enumerate([*samples, "", ""]))
+    path = write("A.csv", f"{scan},{sample},fat,900,902\n" + "".join(rows))
+    data = read_csv(path, target="fat")
+    assert list(data.ids[:12]) == samples
+    assert len(set(data.ids)) == 6
+    assert len(set(read_csv(path, target="fat", ids=scan).ids)) == 14
+
+
+def test_scans_are_joined_on_their_own_ids_and_then_gathered():
+    spectra = write("A.csv", "ID,Sample,900,902\na,S,.1,.5\nb,T,.2,.7\nc,S,.5,.1\nd,T,.3,.2\n")
+    data = read_csv(spectra, targets_from=write("y.csv", "ID,fat\nd,4.5\nc,3.5\nb,2.5\na,1.5\n"))
+    assert_array_equal(data.y, [1.5, 2.5, 3.5, 4.5])
+    assert data.ids == tuple("STST")
+    assert tuple(data.columns["scan"]) == read_csv(spectra).ids == tuple("abcd")

@@ -57,6 +57,16 @@ def assemble(
     return data, numbered
 
 
+def with_sample_ids(data: Dataset) -> Dataset:
+    """Where the IDs name scans and another column names their samples, take that one."""
+    if data.ids is None or not (found := _roles.find_samples(data.ids, data.columns)):
+        return data
+    name, ids = found
+    note = f"IDs are from {name!r}, whose repeats are taken as replicates (see ids=)"
+    columns = {"scan": np.array(data.ids, dtype=object), **data.columns}
+    return replace(data, ids=tuple(ids), columns=columns, notes=(*data.notes, note))
+
+
 def with_axis(data: Dataset, table: Table) -> Dataset:
     """Add the wavelengths that a table holds in one row or column, beside any index."""
     if len(table) == 1:

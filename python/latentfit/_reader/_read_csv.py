@@ -59,7 +59,7 @@ def read_csv(
         ValueError: a file is damaged or ambiguous. The message gives the place and the remedy.
     """
     # The layout rules take a while to import, and many programs never read a file.
-    from ._assembly import assemble, read_beside, with_axis
+    from ._assembly import assemble, read_beside, with_axis, with_sample_ids
     from ._orientation import orient
     from ._references import with_targets
     from ._stacking import stack
@@ -102,6 +102,8 @@ def read_csv(
         data = with_targets(data, tables, targets, numbered=counted, by_id=ids is not False)
     if ids is False:
         data = replace(data, ids=None)
+    elif ids is None and data.y is not None:  # after the joins, which need each scan's own ID
+        data = with_sample_ids(data)
     is_list = isinstance(target, Iterable) and not isinstance(target, str)
     single = data.y is not None and data.y.shape[1] == 1 and not is_list
     return data.with_target(0) if single else data

@@ -38,9 +38,27 @@ def find_ids(table: Table, taken: Collection[int]) -> int | None:
         largest = max(groups.values(), default=0)
         if largest == 1 or (ranks.get(j) == 2 and (len(groups) > 1 or 0 < largest < 10)):
             return j
-        small_and_many = len(groups) > 1 and largest <= min(_MOST_REPLICATES, 2 * len(groups))
-        if small_and_many and (j in named or (j in unnamed and j in worded)):
+        if _are_small_and_many(groups) and (j in named or (j in unnamed and j in worded)):
             return j
+    return None
+
+
+def _are_small_and_many(groups: Counter[str]) -> bool:
+    return len(groups) > 1 and max(groups.values()) <= min(_MOST_REPLICATES, 2 * len(groups))
+
+
+def find_samples(
+    scans: Sequence[str], columns: Mapping[str, NDArray[Any]]
+) -> tuple[str, list[str]] | None:
+    """A column of IDs that gathers the `scans` into samples: its name, and its entries."""
+    for name in sorted(filter(_labels.id_rank, columns), key=_labels.id_rank, reverse=True):
+        cells = [v if isinstance(v, str) else f"{v:.16g}" for v in columns[name].tolist()]
+        groups = Counter(cell for cell in cells if cell not in MISSING)
+        ids = [f"{name} #{i + 1}" if cell in MISSING else cell for i, cell in enumerate(cells)]
+        gathers = len(set(ids)) < len(set(scans)) == len(set(zip(scans, ids, strict=True)))
+        is_sure = _labels.id_rank(name) == 2 and len(groups) > 1
+        if gathers and (is_sure or _are_small_and_many(groups)):
+            return name, ids
     return None
 
 
