@@ -201,11 +201,19 @@ def test_tecator_keeps_its_repeated_spectra_together():
     assert lf.calibrate(data).cv.folds.max() + 1 == 193
 
 
-def test_repeats_without_ids_are_pointed_out():
-    rows = np.repeat(np.arange(20), 2)
+@pytest.mark.parametrize("repeat", [np.repeat, np.tile])
+@pytest.mark.parametrize("validate", [lf.calibrate, lf.repeated_holdout])
+def test_repeats_without_ids_are_pointed_out(validate, repeat):
+    rows = repeat(np.arange(20), 2)
     scans = X[rows] + np.random.default_rng(0).normal(0, 1e-4, (40, 60))
-    assert "If they are repeat scans" in str(lf.calibrate(scans, Y[rows]))
-    assert "repeat scans" not in str(lf.calibrate(scans, Y[rows], groups=rows))
+    assert "If they are repeat scans" in str(validate(scans, Y[rows]))
+    assert "repeat scans" not in str(validate(scans, Y[rows], groups=rows))
+
+
+@pytest.mark.parametrize("target", ["fat", "water", "protein"])
+def test_rounded_reference_values_are_not_taken_for_repeats(target):
+    data = lf.load_tecator(target)
+    assert "repeat scans" not in str(lf.calibrate(data.take(data.y.argsort())))
 
 
 def test_adjusting_to_another_property_warns():

@@ -19,7 +19,7 @@ from ._pls import check_components, fit_model
 from ._progress import ProgressBar, Report
 from ._references import Referenced, referenced_rows
 from ._result import Floats, Indices
-from ._samples import number_samples, plan_folds
+from ._samples import has_unmarked_repeats, number_samples, plan_folds
 from ._steps import Preprocessing, Step
 from ._training import Data, Training
 
@@ -27,6 +27,10 @@ DEFAULT_MAX_COMPONENTS = 20
 NO_MODEL = (
     "No model was found: in cross-validation, no number of components predicts clearly better "
     "than the mean does, so the prediction is the mean."
+)
+UNMARKED_REPEATS = (
+    "Most rows resemble another with the same reference value, but are held out apart from it. "
+    "If they are repeat scans, that flatters {}; pass groups or IDs."
 )
 
 
@@ -206,11 +210,6 @@ def _notes(
         notes.append(
             f"Samples whose repeats the given folds keep apart: {split}. That flatters RMSECV."
         )
-    reference = known.data.Y[:, 0]
-    twins = (reference[1:] == reference[:-1]) & (cv.folds[1:] != cv.folds[:-1])
-    if not split and 3 * twins.sum() > len(samples) and len(np.unique(reference)) >= 5:
-        notes.append(
-            f"Rows with the reference value of the row above, but held out apart from it: "
-            f"{twins.sum()}. If they are repeat scans, that flatters RMSECV; pass groups or IDs."
-        )
+    elif has_unmarked_repeats(known.data.X, known.data.Y[:, 0], cv.folds):
+        notes.append(UNMARKED_REPEATS.format("RMSECV"))
     return tuple(notes)

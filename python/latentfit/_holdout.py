@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._calibrate import DEFAULT_MAX_COMPONENTS, Recipe, follow_recipe
+from ._calibrate import DEFAULT_MAX_COMPONENTS, UNMARKED_REPEATS, Recipe, follow_recipe
 from ._cross_validation import Rule
 from ._folds import Folds
 from ._native import require_memory
@@ -16,7 +16,7 @@ from ._pls import PLSModel
 from ._progress import ProgressBar, Report
 from ._references import referenced_rows
 from ._result import Floats, Indices, Result, format_table
-from ._samples import number_samples
+from ._samples import has_unmarked_repeats, number_samples
 from ._split import count_test_samples, split_at_random
 from ._steps import Step
 from ._training import Data
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Holdout(Result):
-    """The outcome of `repeated_holdout`. Everything but `best` has one entry for each repeat.
+    """The outcome of `repeated_holdout`. All but `best` and `notes` have an entry for each repeat.
 
     test_indices
         The test rows, as positions in the table that was passed.
@@ -35,12 +35,15 @@ class Holdout(Result):
         Their reference values, and what the repeat's model predicts for them.
     models
         Each fitted on its repeat's training rows.
+    notes
+        In words: what the user should know.
     """
 
     test_indices: tuple[Indices, ...]
     references: tuple[Floats, ...]
     predictions: tuple[Floats, ...]
     models: tuple[PLSModel, ...]
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for values in (*self.test_indices, *self.references, *self.predictions):
@@ -119,7 +122,7 @@ class Holdout(Result):
         ]
         if empty := int((self.n_components == 0).sum()):
             remarks.append(f"No model was found in {empty} of the repeats; they predict the mean.")
-        return remarks
+        return [*remarks, *self.notes]
 
     def __repr__(self) -> str:
         title = f"Repeated hold-out: {len(self.models)} random splits"
@@ -168,7 +171,10 @@ def repeated_holdout(
 
     with ProgressBar("Holding out", progress) as report, known.naming_the_users_rows(preprocess):
         repeats = [one_repeat(_part_of(report, done, n_repeats)) for done in range(n_repeats)]
-    return Holdout(*zip(*repeats, strict=True))
+    rows, references, predictions, models = zip(*repeats, strict=True)
+    leaks = has_unmarked_repeats(known.data.X, known.data.Y[:, 0], samples)
+    notes = (UNMARKED_REPEATS.format("RMSEP"),) if leaks else ()
+    return Holdout(rows, references, predictions, models, notes)
 
 
 def _part_of(report: Report | None, done: int, total: int) -> Report | None:

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from ._arrays import Numbers
 from ._dataset import Dataset, abridge, find_name
 from ._folds import Folds, assign_folds, number_labels
-from ._result import Indices
+from ._result import Floats, Indices
 
 MOST_SAMPLES_LEFT_OUT_SINGLY = 1000
 _PROBED_COLUMNS = 8
+_PROBED_ROWS, _COMPARED_COLUMNS = 50, 32
 
 
 def group_numbers(X: object, groups: ArrayLike | None, n: int) -> Indices | None:
@@ -94,6 +95,33 @@ def plan_folds(
         cv = "loo" if n_samples <= MOST_SAMPLES_LEFT_OUT_SINGLY else 10
     plan = "leave one sample out" if cv == "loo" else f"{cv} random folds (seed {seed})"
     return assign_folds(cv, samples, n, seed), f"{plan}, {n_samples} samples"
+
+
+def has_unmarked_repeats(X: Numbers, reference: Floats, units: Indices) -> bool:
+    """Whether most rows seem to have a repeat scan in another of the `units` that are held out.
+
+    Rounded reference values are often equal by chance. So a row must also look more like one with
+    its own value than like any of four times as many rows with the values next to it.
+    """
+    n, p = X.shape
+    order = np.lexsort((X[:, 0], reference))
+    values, units = reference[order], units[order]
+    probes = np.linspace(0, n - 1, min(n, _PROBED_ROWS)).astype(np.intp)
+    starts, ends = (np.searchsorted(values, values[probes], side) for side in ("left", "right"))
+    tied = ends - starts > 1
+    if 2 * tied.sum() <= len(probes) or np.count_nonzero(np.diff(values)) < 4:
+        return False
+    columns = np.linspace(0, p - 1, min(p, _COMPARED_COLUMNS)).astype(np.intp)
+    spectra = X[:, columns][order].astype(np.float64, copy=False)
+    found = 0
+    for row, start, end in zip(probes[tied], starts[tied], ends[tied], strict=True):
+        reach = 2 * (end - start - 1)
+        near = slice(max(0, start - reach), end + reach)
+        gaps = spectra[near] - spectra[row]
+        distances = np.where(units[near] == units[row], np.inf, np.einsum("ij,ij->i", gaps, gaps))
+        nearest = near.start + distances.argmin()
+        found += start <= nearest < end and units[nearest] != units[row]
+    return bool(2 * found > len(probes))
 
 
 def _first_occurrence(keys: Iterable[Hashable]) -> Indices:
