@@ -161,3 +161,14 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*model\.json"):
         MODELS["pls"]().save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(("method", "name"), [("save", "spectra.csv"), ("report", "model.json")])
+def test_another_kind_of_file_is_not_replaced(tmp_path, method, name):
+    write = getattr(MODELS["calibration"](), method)
+    (tmp_path / name).write_text("old")
+    with pytest.raises(ValueError, match=rf"{name}' must end in"):
+        write(tmp_path / name)
+    assert (tmp_path / name).read_text() == "old"
+    write(tmp_path / "bare")
+    assert (tmp_path / "bare").stat().st_size

@@ -182,7 +182,7 @@ class Calibration(Storable):
         title: str | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        """Write one self-contained HTML page, with a `test` set or a `holdout` if there is one.
+        """Write one self-contained ``.html`` page, with a `test` set or `holdout` if there is one.
 
         `notes` are lines of your own, such as the instrument and the reference method.
         """

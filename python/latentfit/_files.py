@@ -6,6 +6,13 @@ import stat
 from pathlib import Path
 
 
+def check_suffix(path: str | os.PathLike[str], *suffixes: str, optional: bool = False) -> None:
+    """Refuse the name of another kind of file, which writing would destroy."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes and (suffix or not optional):
+        raise ValueError(f"the name {os.fspath(path)!r} must end in {' or '.join(suffixes)}")
+
+
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Write `data` to `path`, which afterwards holds either all of it or what it held before.
 

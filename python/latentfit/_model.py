@@ -18,7 +18,7 @@ class Storable(Result):
     """A result that can be kept in a file, or put into an instrument."""
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a JSON file that `latentfit.load` reads back exactly."""
+        """Write a ``.json`` file that `latentfit.load` reads back exactly."""
         from ._storage import save
 
         save(self, path)

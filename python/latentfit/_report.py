@@ -16,7 +16,7 @@ import numpy as np
 
 from ._calibration import Calibration, row_names
 from ._diagnosis import Diagnosis
-from ._files import write_atomically
+from ._files import check_suffix, write_atomically
 from ._holdout import Holdout
 from ._metrics import Evaluation
 from ._native import __version__
@@ -60,6 +60,7 @@ def write_report(
     title: str | None,
     notes: Sequence[str],
 ) -> None:
+    check_suffix(path, ".html", ".htm", optional=True)
     require_matplotlib()
     heading = escape(title or f"Calibration of {cal.target_name}")
     style = (Path(__file__).parent / "data" / "report.css").read_text(encoding="utf-8")

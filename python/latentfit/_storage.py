@@ -17,7 +17,7 @@ from ._channels import Channels
 from ._cross_validation import CrossValidation, check_rule
 from ._descent import LinearModel
 from ._diagnosis import Limits
-from ._files import write_atomically
+from ._files import check_suffix, write_atomically
 from ._model import Model
 from ._pls import PLSModel
 from ._steps import Preprocessing
@@ -60,6 +60,7 @@ _LIMITS = ("t2", "q", "interval")
 
 def save(obj: object, path: str | PathLike[str]) -> None:
     """Write a Calibration, PLSModel or LinearModel."""
+    check_suffix(path, ".json", optional=True)
     entries = _canonical(_document(obj))
     entries["checksum"] = f'"{_checksum(entries)}"'
     order = "format", "version", "kind", "checksum", "content"

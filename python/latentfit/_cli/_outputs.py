@@ -5,13 +5,17 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from .._files import check_suffix
+
 
 def ending_in(*suffixes: str) -> Callable[[str], Path]:
     """The type of an output option. In ``-o *.csv``, it would otherwise swallow the first input."""
 
     def output_path(text: str) -> Path:
-        if Path(text).suffix.lower() not in suffixes:
-            raise ArgumentTypeError(f"{text!r} must end in {' or '.join(suffixes)}")
+        try:
+            check_suffix(text, *suffixes)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
         return Path(text)
 
     return output_path

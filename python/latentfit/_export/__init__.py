@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from .._files import write_atomically
+from .._files import check_suffix, write_atomically
 from .._options import check_switch
 from ._binary import binary_file
 from ._header import header_file
@@ -22,13 +22,11 @@ def export(
 ) -> None:
     """Write a Calibration, PLSModel or LinearModel as ``.h`` or ``.lfm``."""
     path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in (".h", ".lfm"):
-        raise ValueError(f"cannot export to {path.name!r}; the name must end in .h or .lfm")
+    check_suffix(path, ".h", ".lfm")
     if precision not in ("float", "double"):
         raise ValueError(f'precision must be "float" or "double", not {precision!r}')
     real = np.dtype("<f4" if precision == "float" else "<f8")
     tables = tables_of(obj, check_switch("diagnostics", diagnostics), real)
     write_atomically(
-        path, header_file(tables, path.stem) if suffix == ".h" else binary_file(tables)
+        path, header_file(tables, path.stem) if path.suffix.lower() == ".h" else binary_file(tables)
     )
