@@ -238,3 +238,25 @@ def test_a_read_only_output_is_kept(cli):
     Path("m.json").chmod(0o444)
     assert "m.json: the file is read-only" in cli("calibrate a.csv -t oil -o m.json", fails=True)
     assert Path("m.json").read_text() == "validated"
+
+
+@pytest.mark.parametrize("line", ["predict m.json b.csv", "export m.json -o m.lfm"])
+def test_using_no_model_warns(cli, capsys, line):
+    with pytest.warns(UserWarning, match="No model"):
+        lf.calibrate(X, np.ones(40)).save("m.json")
+    assert main(line.split()) == 0
+    (warning,) = capsys.readouterr().err.splitlines()
+    assert "No model was found" in warning
+
+
+def test_predict_says_how_to_leave_out_a_column(cli):
+    write("towns.csv", [1.5, 4], [2.5, 6], [0.5, 2], [4.5, 10])
+    cli("regress towns.csv -t 1 -o t.json")
+    assert "--variables" in cli("predict t.json towns.csv", fails=True)
+    assert len(table(cli("predict t.json towns.csv --variables 0"))["value"]) == 4
+
+
+def test_the_convergence_warning_names_options(cli, capsys):
+    assert main(["regress", "a.csv", "-t", "oil", "--no-scale", "--max-iter", "2"]) == 0
+    warning = capsys.readouterr().err
+    assert all(words in warning for words in ["leave out --no-scale", "--max-iter", "--l2"])

@@ -13,6 +13,8 @@ from ._result import Floats, Result
 from ._steps import Preprocessing
 from ._training import Data
 
+ONLY_THE_MEAN = "No model was found: with 0 components, every spectrum gets the same prediction."
+
 
 class Storable(Result):
     """A result that can be kept in a file, or put into an instrument."""

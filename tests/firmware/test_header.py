@@ -188,3 +188,13 @@ def test_the_c_in_the_manual_works(tmp_path):
     }}
     """
     run(build(tmp_path, ["".join(re.findall(r"```c\n(.*?)```", page, re.S)) + main]))
+
+
+@pytest.mark.parametrize("diagnostics", [True, False])
+def test_exporting_no_model_warns(diagnostics):
+    with pytest.warns(UserWarning, match="No model"):
+        empty = lf.calibrate(DATA.X, np.ones(len(DATA)))
+    with pytest.warns(UserWarning, match="No model"):
+        header = exported(empty, "fat.h", diagnostics=diagnostics)
+    assert b"No model was found" in header.partition(b"*/")[0]
+    assert b"No model" not in exported(lf.calibrate(DATA), "fat.h", diagnostics=diagnostics)

@@ -105,7 +105,9 @@ def test_a_linear_model(p, fit_intercept):
 def test_a_model_without_components_predicts_the_mean():
     with pytest.warns(UserWarning, match="mean"):
         model = lf.fit_pls(DATA.X, np.full(30, 2.5), n_components=2)
-    assert_array_equal(Device.running(model).predict(DATA.X)["value"], 2.5)
+    with pytest.warns(UserWarning, match="No model"):
+        device = Device.running(model)
+    assert_array_equal(device.predict(DATA.X)["value"], 2.5)
 
 
 def test_slope_and_bias_are_exported_and_can_be_set_on_the_device():

@@ -85,11 +85,13 @@ def _in_shell_terms(message: str, args: argparse.Namespace) -> str:
 
     def as_option(match: re.Match[str]) -> str:
         name, value = match["name"], match["value"]
-        if name is None or name not in args or ("_" not in name and value is None):
+        if name is None or name not in args or (name.isalpha() and value is None):
             return match[0]
         return f"--{name.replace('_', '-')} {value or ''}".rstrip()
 
+    if args.command == "regress":
+        message = message.replace("use scale=True", "leave out --no-scale")
     quoted, value = r"""'[^']*'|"[^"]*\"""", r"""'[^']*'|"[^"]*"|[\w.]*"""
     # Text in quotes, and a file's name, are the user's own and stay as they are.
-    keyword = rf"(?<![\w./\\-])(?P<name>[a-z_]+)(?:=(?P<value>{value})|(?![\w/\\-]|\.\w))"
+    keyword = rf"(?<![\w./\\-])(?P<name>[a-z_]+\d?)(?:=(?P<value>{value})|(?![\w/\\-]|\.\w))"
     return " ".join(re.sub(rf"(?<!\w)(?:{quoted})|{keyword}", as_option, message).splitlines())

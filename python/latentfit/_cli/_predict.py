@@ -5,6 +5,7 @@ import csv
 import io
 import re
 import sys
+import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ import numpy as np
 from .._calibration import Calibration, row_names
 from .._channels import Channels
 from .._dataset import Dataset
-from .._model import Model
+from .._model import ONLY_THE_MEAN, Model
+from .._pls import PLSModel
 from .._progress import ProgressBar
 from .._reader import read_csv
 from .._reader._table import NoHeader
@@ -41,6 +43,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     model = load(args.model)
+    if isinstance(model, Calibration | PLSModel) and model.n_components == 0:
+        warnings.warn(f"{args.model}: {ONLY_THE_MEAN}", stacklevel=1)
     layout = _reading.layout_options(args)
     channels = (model.model if isinstance(model, Calibration) else model).channels
     several = len(args.files) > 1
@@ -53,7 +57,8 @@ def run(args: Namespace) -> None:
             try:
                 header, columns = _predict(model, data)
             except ValueError as error:
-                raise ValueError(f"{path}: {error}") from None
+                remedy = ", or pick them with --variables" * (data.X.shape[1] > channels.count)
+                raise ValueError(f"{path}: {error}{remedy}") from None
             ids = map(_as_text, row_names(data.ids, np.arange(len(data))))
             source = [[_as_text(str(path))] * len(data)] * several
             rows += zip(ids, *columns, *source, strict=True)
