@@ -1,5 +1,7 @@
 """Every way to hold the same numbers gives the same result; anything else is refused."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,11 @@ def test_a_request_beyond_memory_is_refused_at_once():
     X = np.broadcast_to(1.0, (10**6, 10**6))
     with pytest.raises(ValueError, match="GB of memory"):
         lf.cross_validate(X, X[:, 0], max_components=10**5, cv=5)
+
+
+@pytest.mark.parametrize("path", ["new.csv", Path("new.csv")])
+def test_a_path_is_sent_to_read_csv(path):
+    cal = lf.calibrate(*spectra(20, 10), n_components=2)
+    for call in lf.calibrate, cal.predict, cal.diagnose:
+        with pytest.raises(ValueError, match=r"X is 'new\.csv'.*read_csv"):
+            call(path)

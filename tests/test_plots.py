@@ -105,3 +105,10 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(cal, tmp_path):
     for source in sources:
         svg = ElementTree.fromstring(b64decode(source.removeprefix("data:image/svg+xml;base64,")))
         assert not svg.findall(".//{*}script")
+
+
+def test_a_nearly_flat_cost_has_no_axis_offset(ax):
+    x = np.arange(10.0)
+    model = lf.gradient_descent(x, x % 2, learning_rate=1e-7, max_iter=5, tol=None)
+    model.plot(ax=ax).figure.draw_without_rendering()
+    assert ax.yaxis.get_offset_text().get_text() == ""

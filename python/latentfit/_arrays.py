@@ -1,6 +1,7 @@
 """From whatever holds the user's numbers to an array that the kernels can read."""
 
 from numbers import Complex, Real
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,6 +34,10 @@ def as_numbers(values: object, name: str) -> Numbers:
 
 
 def _convert(values: object, name: str) -> Numbers:
+    if isinstance(values, str | PathLike):
+        raise ValueError(
+            f"{name} is {str(values)[:200]!r}, not numbers; read a file with latentfit.read_csv"
+        )
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
     try:

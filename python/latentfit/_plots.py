@@ -85,6 +85,8 @@ def plot_linear_model(
         ax.plot(steps, model.cost_history, color=BLUE, marker="o" if model.n_iter < 20 else "")
         if model.cost_history[0] > 100 * model.cost_history.min() > 0:
             ax.set_yscale("log")
+        elif ax.get_yscale() == "linear":
+            ax.ticklabel_format(axis="y", useOffset=False)
         _count_along_x(ax)
         return _label(ax, "Cost history", "Step", "Cost")
     known = referenced_rows(X, y)

@@ -25,12 +25,12 @@ class Training(NamedTuple):
 
 def training_data(X: Data, y: ArrayLike | None) -> Training:
     """Unpack a `Dataset`, or a pair of arrays, lists or data frames."""
+    values = as_numbers(X.X if isinstance(X, Dataset) else X, "X")
     target_names = _names_of(y)
     if y is None:
         if not isinstance(X, Dataset) or X.y is None:
             raise ValueError("y is missing; pass y, or a Dataset that was read with target=...")
         y, target_names = X.y, X.target_names
-    values = as_numbers(X.X if isinstance(X, Dataset) else X, "X")
     if values.ndim == 1:
         values = values[:, None]
     targets = as_numbers(y, "y").astype(np.float64, copy=False)
