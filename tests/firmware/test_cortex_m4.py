@@ -46,7 +46,7 @@ def test_the_board_takes_a_good_update_and_no_other(board):
         lf.calibrate(data),
         lf.calibrate(data, cv=3, scale=True, preprocess=EVERY_STEP),
     )
-    shifted = lf.calibrate(lf.Dataset(data.X, data.y, axis=data.axis + 2))
+    shifted = lf.calibrate(lf.Dataset(data.X, data.y, axis=data.axis + 2, target_names=["fat"]))
     factory.export(board / "factory.h")
     X = np.vstack([data.X, data.X[0, ::-1]])
     np.append(X, np.full(40, np.nan)).astype("<f4").tofile(board / "spectra.bin")
@@ -54,6 +54,8 @@ def test_the_board_takes_a_good_update_and_no_other(board):
         (exported(update), Status.OK, update),
         (exported(update)[:-40], Status.DAMAGED, factory),
         (exported(shifted), Status.WRONG_AXIS, factory),
+        (exported(lf.calibrate(made_up(name="water"))), Status.NO_SUCH_TARGET, factory),
+        (exported(lf.calibrate(made_up(name="fat 2"))), Status.NO_SUCH_TARGET, factory),
         (b"\xff" * 100, Status.NOT_A_MODEL, factory),
     ]:
         (board / "update.lfm").write_bytes(file)

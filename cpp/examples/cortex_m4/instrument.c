@@ -12,12 +12,20 @@ static latentfit_status take(const latentfit_model* model) {
   return status;
 }
 
+/* The C library's strcmp would add 700 bytes. */
+static int same_name(const char* a, const char* b) {
+  while (*a && *a == *b) ++a, ++b;
+  return *a == *b;
+}
+
 latentfit_status instrument_start(void) { return take(&factory_model); }
 
 latentfit_status instrument_update(const void* slot, size_t slot_size) {
   static latentfit_model candidate; /* static only to spare the stack */
   latentfit_status status = latentfit_open(&candidate, slot, slot_size, 0);
-  if (status == LATENTFIT_OK) status = latentfit_same_channels(&candidate, &factory_model);
+  if (status != LATENTFIT_OK) return status;
+  if (!same_name(candidate.name, factory_model.name)) return LATENTFIT_NO_SUCH_TARGET;
+  status = latentfit_same_channels(&candidate, &factory_model);
   return status == LATENTFIT_OK ? take(&candidate) : status;
 }
 

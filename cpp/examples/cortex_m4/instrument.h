@@ -7,8 +7,8 @@
 /* Takes the built-in model, if it passes its self-test. */
 latentfit_status instrument_start(void);
 
-/* Takes the .lfm file in a slot of flash, if it is whole, suits this detector and passes its
- * self-test. Otherwise the model in use stays. */
+/* Takes the .lfm file in a slot of flash, if it is whole, is for the same property and detector,
+ * and passes its self-test. Otherwise the model in use stays. */
 latentfit_status instrument_update(const void* slot, size_t slot_size);
 
 /* Replaces the slope and bias of the model in use. */
