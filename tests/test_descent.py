@@ -208,3 +208,9 @@ def test_scaler():
     assert_array_equal(scaler.transform(X)[:, 4], 0)
     assert_allclose(scaler.inverse_transform(scaler.transform(X)), X, rtol=1e-15)
     assert lf.Scaler.fit(X[:, 0]).transform(X[:, 0]).shape == (30,)
+
+
+def test_a_penalty_that_stalls_the_intercept_is_named():
+    X, y = spectra(50, 3)
+    with pytest.warns(lf.ConvergenceWarning, match="lower l2"):
+        lf.gradient_descent(X, y, l2=1e9, max_iter=1000)

@@ -80,6 +80,7 @@ print(os.wait()[1])
     [
         "cross_validate(X, y, max_components=200, scale=True, n_threads=2)",
         "cross_validate(X, y, max_components=200, n_threads=1)",
+        "fit_pls(X, X[::-1], n_components=2000)",
         "gradient_descent(X, y, max_iter=10**8, tol=None)",
     ],
 )

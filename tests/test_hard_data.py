@@ -71,10 +71,11 @@ def test_a_constant_column_has_no_effect(scale, form, jitter):
 
 @every_cv
 @pytest.mark.parametrize(
-    ("x_unit", "y_unit"), [(1e-9, 1e-9), (1e9, 1e9), (1e-40, 1e40), (1e40, 1e40)]
+    ("x_unit", "y_unit"), [(1e-9, 1e-9), (1e9, 1e9), (1e-40, 1e40), (1e50, 1e50), (1e-50, 1e-50)]
 )
-def test_units_change_nothing(scale, form, x_unit, y_unit):
-    X, Y = spectra(30, 40, 2)
+@pytest.mark.parametrize("targets", [2, 35])
+def test_units_change_nothing(scale, form, x_unit, y_unit, targets):
+    X, Y = spectra(30, 40, targets)
     converted = held_out_predictions(X * x_unit, Y * y_unit, 10, scale)
     assert_near(converted / y_unit, held_out_predictions(X, Y, 10, scale), Y, 1e-8)
 
@@ -94,6 +95,28 @@ def test_a_model_keeps_its_digits_under_an_offset(scale, form):
     X = (X + 1e9) - 1e9
     model = lf.fit_pls(X + 1e9, y, n_components=10, scale=scale)
     assert_near(model.predict(X + 1e9), nipals(X, y, 10, scale).predict(X)[-1], y)
+
+
+@pytest.mark.parametrize("form", forms_for(False))
+@pytest.mark.parametrize("spread", [1e4, 1e7, 1e10])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_in_huge_units_does_not_hide_the_others(form, spread, seed):
+    X, y = spectra(30, 60, seed=seed)
+    X[:, 0] = np.random.default_rng(seed).uniform(50, 51, 30) * spread
+    expected = held_out(X, y, np.arange(30), 5, dtype=np.longdouble)[0]
+    assert_near(held_out_predictions(X, y, 5, False), expected, y)
+
+
+@pytest.mark.parametrize("form", forms_for(False))
+def test_a_strong_column_that_says_almost_nothing_about_y(form):
+    X, y = spectra(30, 60)
+    noise = np.random.default_rng(0).normal(size=(29, 2))
+    known = np.c_[np.ones(29), y[1:], noise[:, 0]]
+    unrelated = noise[:, 1] - known @ np.linalg.lstsq(known, noise[:, 1])[0]
+    X[1:, :2] = np.c_[1e6 * noise[:, 0], 3e3 * (unrelated + 1e-6 * y[1:])]
+    X[0, :2] = 1e6, 3e3
+    expected = held_out(X, y, np.arange(30), 2, dtype=np.longdouble)[0]
+    assert_near(held_out_predictions(X, y, 2, False), expected, y)
 
 
 def low_rank(offset=0):
@@ -156,6 +179,16 @@ def test_a_gross_outlier_does_not_reach_its_own_fold(scale, form, where, row):
 def test_the_first_weight_follows_the_stronger_target(form):
     X, Y = [[1, 0], [-1, 0], [0, 1], [0, -1]], np.transpose([[1, -1, 0, 0], [0, 0, 10, -10]])
     assert_allclose(lf.fit_pls(X, Y, n_components=2).weights, [[0, 1], [1, 0]], atol=1e-14)
+
+
+@every_cv
+@pytest.mark.parametrize("shape", [(14, 50, 40), (14, 40, 90), (14, 8, 90), (70, 45, 45)])
+def test_many_targets_with_no_dominant_direction(scale, form, shape):
+    n, p, m = shape
+    X, Y = np.hsplit(np.random.default_rng(0).normal(size=(n, p + m)), [p])
+    folds = np.arange(n) % 5
+    cv = lf.cross_validate(X, Y, max_components=6, cv=folds, scale=scale)
+    assert_near(cv.predictions, held_out(X, Y, folds, 6, scale=scale)[0], Y, 1e-10)
 
 
 def test_scans_of_one_sample_are_left_out_together():

@@ -130,7 +130,10 @@ def gradient_descent(
             f"one for these data is {_round_down(fit['largest_stable'])}, or leave it unset"
         )
     if tol is not None and not fit["converged"]:
-        remedies = ["raise max_iter", "add a ridge penalty with l2, or raise it"]
+        # A penalty that sets the step makes it too short for the intercept, which it spares.
+        sets_step = fit["learning_rate"] * l2 > 0.5 * len(data.X)
+        ridge = "lower l2" if sets_step else "add a ridge penalty with l2, or raise it"
+        remedies = ["raise max_iter", ridge]
         if learning_rate is not None:
             remedies.insert(0, "leave learning_rate unset")
         if not scale:

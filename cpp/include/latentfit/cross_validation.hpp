@@ -39,10 +39,11 @@ void walk_predictions(const Fold& fold, Index target, const Scores& t, Index las
   }
 }
 
-inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation& cv) {
+inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation& cv, Team& team) {
   const Index m = cv.press.rows(), last = cv.press.cols() - 1;
   const auto variance = [&](Index h) { return fold.nipals.tt[h] / real(fold.n_rows - 1); };
   Range{0, held_out.count}.for_slices(held_out.x.panel_height() / 4, [&](Range rows) {
+    if (rows.first > 0 && team.stopped()) return;
     const Matrix& scores = fold.score(held_out, rows);
     for (Index i = 0; i < rows.count; ++i) {
       const Index row = held_out.rows[rows.first + i], count = scores.rows();
@@ -60,10 +61,11 @@ inline void record_held_out(Fold& fold, const HeldOut& held_out, CrossValidation
   });
 }
 
-inline void record_rss(Fold& fold, const HeldOut& all, Matrix& rss) {
+inline void record_rss(Fold& fold, const HeldOut& all, Matrix& rss, Team& team) {
   Matrix buffer;
   rss.setZero();
   Range{0, fold.n_rows}.for_slices(all.x.panel_height() / 4, [&](Range rows) {
+    if (team.stopped()) return;
     const Matrix& scores = fold.score(all, rows);
     const auto y = all.y.read(rows, {0, rss.rows()}, buffer);
     for (Index i = 0; i < rows.count; ++i) {
@@ -81,15 +83,16 @@ inline void record_rss(Fold& fold, const HeldOut& all, Matrix& rss) {
 }
 
 inline void sum_residuals(const Table& y, const Indices& folds, CrossValidation& cv, Team& team) {
-  const Index n = y.rows(), m = y.cols();
-  Matrix targets(m, n);
-  y.read({0, n}, {0, m}, nullptr, targets.data(), m);
-  team.run(cv.press.cols(), real(cv.predictions.size()), [&](Index h) {
-    Range{0, n}.for_slices(256, [&](Range rows) {
+  const Index m = y.cols(), counts = cv.press.cols();
+  Matrix buffer;
+  Range{0, y.rows()}.for_slices(2048, [&](Range rows) {
+    const auto targets = Centred{y}.read(rows, {0, m}, buffer);
+    team.run(counts, real(rows.count * m * counts), [&](Index h) {
       for (Index j = 0; j < m; ++j) {
         double sum = 0, squares = 0;
         for (Index i = rows.first; i < rows.end(); ++i) {
-          const double residual = folds[i] < 0 ? 0.0 : cv.predictions(i * m + j, h) - targets(j, i);
+          if (folds[i] < 0) continue;
+          const double residual = cv.predictions(i * m + j, h) - targets(j, i - rows.first);
           sum += residual;
           squares += square(residual);
         }
@@ -133,7 +136,8 @@ inline CrossValidation cross_validate(const Table& x, const Table& y,
 
   Team team(options.execution);
   const auto record = [&](Fold& fold, const HeldOut& held_out) {
-    held_out.count > 0 ? record_held_out(fold, held_out, cv) : record_rss(fold, held_out, cv.rss);
+    held_out.count > 0 ? record_held_out(fold, held_out, cv, team)
+                       : record_rss(fold, held_out, cv.rss, team);
   };
   static_cast<Route&>(cv) = fit_folds(x, y, partition, task, options.form, record, team);
   if (cv.ok()) sum_residuals(y, folds, cv, team);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "detail/lanczos.hpp"
+#include "detail/least_squares.hpp"
 #include "prediction.hpp"
 
 namespace latentfit {
@@ -39,6 +40,22 @@ struct LinearModel : LinearMap {
 
 namespace detail {
 
+// The largest eigenvalue L of the Hessian. It may stop early, with a lower value, once it is sure
+// that L is below `enough`.
+inline double largest_curvature(const LeastSquares& cost, double enough, Team& team) {
+  if (cost.trace() <= enough) return 0;
+  Lanczos basis([&](const Vector& v) { return cost.curve(v); }, scattered_start(cost.size()));
+  for (double estimate = 0;;) {
+    const bool is_complete = basis.grow(team);
+    const double previous = std::exchange(estimate, basis.largest_eigenvalue());
+    const bool is_settled = is_complete || !(estimate - previous > 1e-12 * estimate);
+    // After k steps, the chance of being short by a share ε falls as exp(-(2k - 1) sqrt(ε)).
+    const double margin = estimate < enough ? 1 - estimate / enough : 0.0;
+    const bool is_sure = real(2 * basis.size() - 1) * std::sqrt(margin) > 30;
+    if (is_settled || is_sure || team.stopped()) return estimate;
+  }
+}
+
 // Takes steps from the point that has `slope`, adds their costs to `history`, and returns the
 // change in θ. It ends after `steps`, when the gradient has fallen by the factor `fall`, or when
 // the cost, which it carries by subtraction, must be taken afresh.
@@ -49,7 +66,7 @@ inline Vector descend(const LeastSquares& cost, const Slope& slope, double alpha
     history.resize(history.size() + (fall > 0 ? 1 : steps), slope.cost);
     return Vector::Zero(cost.size());
   }
-  Lanczos basis(cost, slope.gradient);
+  Lanczos basis([&](const Vector& v) { return cost.curve(v); }, slope.gradient);
   // The coordinates of the gradient and of the change, in units of the first gradient. A zero at
   // each end of g, and at the start of b, saves the loop below from treating the ends apart.
   std::vector<double> g{0, 1, 0}, next = g, change{0}, b{0, basis.beside[0]};

@@ -12,8 +12,9 @@ namespace latentfit::detail {
 
 class ChannelFold final : public Fold {
  public:
-  ChannelFold(const Problem& problem, const Task& task, Digits digits, Team& team)
-      : Fold(problem, task, team), digits_(digits) {}
+  ChannelFold(const Problem& problem, const Task& task, Digits digits, bool is_compressed,
+              Team& team)
+      : Fold(problem, task, team), digits_(digits), is_compressed_(is_compressed) {}
 
   void propose(const Output& v) override {
     nipals.propose();
@@ -57,7 +58,7 @@ class ChannelFold final : public Fold {
 
     const double s_norm_before = nipals.s_norm();
     nipals.accept(z);
-    finish_if_spent(strength < 1e-11 ? 0.0 : s_norm_before);
+    end_if_spent(strength < 1e-11 ? 0.0 : s_norm_before);
   }
 
   const Matrix& score(const HeldOut& samples, Range rows) override {
@@ -73,6 +74,7 @@ class ChannelFold final : public Fold {
 
  private:
   using Column = Eigen::Map<Vector>;
+  static constexpr double kMostError = 1.5e-9;  // as estimated, over sd(y)
 
   void begin(const Moments& training) override {
     if (task_.scale) {
@@ -89,7 +91,16 @@ class ChannelFold final : public Fold {
     residual_norm_ = std::sqrt(y.total());
     fresh_s_norm_ = nipals.s_norm();
     coefficient_sizes_.setZero(y.mean.size());
-    finish_if_spent(std::sqrt(trace_) * residual_norm_);
+    y_explained_ = 0;
+    end_if_spent(std::sqrt(trace_) * residual_norm_);
+  }
+
+  // A squared operator cannot tell no covariance from covariance that lies below its digits, as
+  // that of the spectrum does beside a column of timestamps.
+  void end_if_spent(double source) {
+    finish_if_spent(source);
+    const bool is_early = state == State::finished && nipals.count() < task_.n_components;
+    if (is_early && digits_ == Digits::half) state = State::imprecise;
   }
 
   // S from X'F and the column sums of F, where F is Y or what is left of it.
@@ -110,7 +121,7 @@ class ChannelFold final : public Fold {
     nipals.clean();
     residual_norm_ = std::sqrt(residuals.squares.dot(y.weight.cwiseAbs2()));
     fresh_s_norm_ = nipals.s_norm();
-    finish_if_spent(0);
+    end_if_spent(0);
   }
 
   // A squared operator is off by about ε trace G. With b the coefficients so far, that moves the
@@ -121,9 +132,15 @@ class ChannelFold final : public Fold {
     for (Index j = 0; j < y.weight.size(); ++j) {
       coefficient_sizes_[j] += square(nipals.Q(j, nipals.count())) * rr * trace_;
       const double yy = y.spread[j] * square(y.weight[j]);
-      if (square(kEpsilon) * coefficient_sizes_[j] > square(1.5e-9) * strength * yy) return false;
+      if (square(kEpsilon) * coefficient_sizes_[j] > square(kMostError) * strength * yy)
+        return false;
     }
-    return true;
+    if (!is_compressed_) return true;
+    // Coordinates from X X' put that error into S too, in proportion to what is left of Y. It turns
+    // a component that explains little of that remainder.
+    const double explained = tt * nipals.Q.col(nipals.count()).squaredNorm();
+    const double left = square(residual_norm_) - (y_explained_ += explained);
+    return kEpsilon * left <= kMostError * strength * std::sqrt(explained) * residual_norm_;
   }
 
   // Subtracting the held-out rows H puts an error of ε |H v|² into tt. That matters if it exceeds
@@ -145,7 +162,8 @@ class ChannelFold final : public Fold {
   }
 
   const Digits digits_;
-  double residual_norm_ = 0, fresh_s_norm_ = 0;
+  const bool is_compressed_;
+  double residual_norm_ = 0, fresh_s_norm_ = 0, y_explained_ = 0;
   Matrix few_rows_;
   Vector coefficient_sizes_;  // |b|² trace G, for each target
 };

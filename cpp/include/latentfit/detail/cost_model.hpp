@@ -50,7 +50,8 @@ struct Shape {
   double recurrence_time(Form form) const {
     const double values = real(length(form)) * real(n_components + 4 * m + 10);
     const double in_use = fold_memory(form) * real(lockstep(form));
-    return 150 + reading_time(values, in_use) + arithmetic_time(real(p * m * std::min(m, p)));
+    const Index passes_over_s = std::min<Index>({m, p, 200});  // to find w
+    return 150 + reading_time(values, in_use) + arithmetic_time(real(p * m * passes_over_s));
   }
 
   // One product for one fold.

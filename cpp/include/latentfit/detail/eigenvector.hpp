@@ -1,13 +1,16 @@
-// The leading eigenvector of a small positive semi-definite matrix, by squaring it until it has
-// rank one. Unlike power iteration from a fixed vector, this cannot start orthogonal to the answer.
+// The leading eigenvector of a positive semi-definite matrix, by squaring it until it has rank one.
+// Unlike power iteration from a fixed vector, this cannot start orthogonal to the answer. A large
+// matrix is first reduced to a small one in a Lanczos basis.
 #pragma once
 
-#include "products.hpp"
+#include "lanczos.hpp"
 
 namespace latentfit::detail {
 
 class LeadingEigenvector {
  public:
+  static constexpr Index kLargestToForm = 32;
+
   // The matrix, as zeros for the caller to add to.
   Matrix& cleared(Index size) { return matrix_.setZero(size, size); }
 
@@ -29,14 +32,46 @@ class LeadingEigenvector {
     return vector_ *= 1 / vector_.norm();
   }
 
-  // After solve().
-  double eigenvalue() const {
-    double sum = 0;
-    for (Index j = 0; j < vector_.size(); ++j) sum += vector_[j] * dot(matrix_.col(j), vector_);
-    return sum;
+  // The same for the matrix A'B, which is formed only if it is small.
+  Vector& solve(const Input& a, const Input& b, Team& team) {
+    if (a.cols <= kLargestToForm) {
+      add_dots(a, b, cleared(a.cols));
+      solve();
+      take_eigenvalue();
+      return vector_;
+    }
+    const auto multiply = [&](const Vector& v) {
+      Vector b_v = Vector::Zero(b.rows), product = Vector::Zero(a.cols);
+      add_product(b, v, b_v);
+      add_dots(a, b_v, product);
+      return product;
+    };
+    for (Lanczos basis(multiply, scattered_start(a.cols));;) {
+      basis.grow(team);
+      const Index d = basis.size();
+      cleared(d).diagonal() = Vector::Map(basis.diagonal.data(), d);
+      matrix_.diagonal(1) = matrix_.diagonal(-1) = Vector::Map(basis.beside.data(), d - 1);
+      solve();
+      take_eigenvalue();
+      // The part of A'B v that lies outside the basis.
+      const double outside = basis.beside.back() * std::abs(vector_[d - 1]);
+      if (!(outside > kEpsilon * eigenvalue_) || team.was_stopped()) {
+        return vector_ = basis.combine(vector_.data());
+      }
+    }
   }
 
+  // After solve(a, b, team).
+  double eigenvalue() const { return eigenvalue_; }
+
  private:
+  void take_eigenvalue() {
+    eigenvalue_ = 0;
+    for (Index j = 0; j < vector_.size(); ++j) {
+      eigenvalue_ += vector_[j] * dot(matrix_.col(j), vector_);
+    }
+  }
+
   template <class Power, class Square>
   void take_leading_column(Power& power, const Square& square_it) {
     constexpr int kMostSquarings = 64;  // by then what is left is a tie, and any column will do
@@ -55,6 +90,7 @@ class LeadingEigenvector {
 
   Matrix matrix_, power_, squared_;
   Vector vector_;
+  double eigenvalue_ = 0;
 };
 
 }  // namespace latentfit::detail

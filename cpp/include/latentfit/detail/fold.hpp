@@ -33,6 +33,7 @@ class Fold {
 
   Fold(const Problem& problem, const Task& task, Team& team)
       : problem(problem),
+        nipals(team),
         task_(task),
         team_(team),
         trace_(problem.all.x.squares.sum()),

@@ -1,11 +1,13 @@
-// An orthonormal basis of v, H v, H² v ... in which the Hessian H is a tridiagonal T.
+// An orthonormal basis of v, H v, H² v ... in which a symmetric H is a tridiagonal T.
 #pragma once
 
 #include <Eigen/Eigenvalues>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "least_squares.hpp"
+#include "../team.hpp"
+#include "products.hpp"
 
 namespace latentfit::detail {
 
@@ -14,31 +16,40 @@ class Lanczos {
   // For the d vectors so far. The last entry of `beside` leads out of their span.
   std::vector<double> diagonal, beside;
 
-  Lanczos(const LeastSquares& cost, const Vector& start)
-      : cost_(cost), next_(start.stableNormalized()), basis_(cost.size(), 0) {
+  Lanczos(std::function<Vector(const Vector&)> times_h, const Vector& start)
+      : times_h_(std::move(times_h)), next_(start.stableNormalized()), basis_(start.size(), 0) {
     extend();
   }
 
   Index size() const { return static_cast<Index>(diagonal.size()); }
-  bool is_full() const { return size() >= std::max<Index>(kMostValues / cost_.size(), 8); }
+  bool is_full() const { return size() >= std::max<Index>(kMostValues / basis_.rows(), 8); }
 
   void extend() {
     const Index d = size();
     if (d == basis_.cols())
       basis_.conservativeResize(Eigen::NoChange, std::max<Index>(8, d + d / 2));
     basis_.col(d) = next_;
-    next_ = cost_.curve(next_);
+    next_ = times_h_(next_);
     diagonal.push_back(next_.dot(basis_.col(d)));
     // Twice is enough to make a vector orthogonal, unless nothing but rounding is left of it.
     const double after_once = orthogonalise(), after_twice = orthogonalise();
-    const bool is_complete = size() == cost_.size() || !(after_twice > 0.5 * after_once);
+    const bool is_complete = size() == basis_.rows() || !(after_twice > 0.5 * after_once);
     beside.push_back(is_complete ? 0.0 : after_twice);
     if (!is_complete) next_ /= after_twice;
   }
 
+  // Adds vectors in proportion to those there are, so that judging the basis stays a small cost.
+  // Returns whether the span is complete.
+  bool grow(Team& team) {
+    for (Index more = 2 + size() / 4; more > 0 && beside.back() > 0 && !team.stopped(); --more) {
+      extend();
+    }
+    return beside.back() == 0;
+  }
+
   // The vector that has these coordinates.
   Vector combine(const double* coordinates) const {
-    Vector sum = Vector::Zero(cost_.size());
+    Vector sum = Vector::Zero(basis_.rows());
     add_product(basis_.leftCols(size()), Vector::Map(coordinates, size()), sum);
     return sum;
   }
@@ -61,36 +72,23 @@ class Lanczos {
     add_dots(basis_.leftCols(size()), next_, overlaps);
     overlaps = -overlaps;
     add_product(basis_.leftCols(size()), overlaps, next_);
-    return next_.norm();
+    return next_.stableNorm();  // the squares could overflow
   }
 
-  const LeastSquares& cost_;
+  std::function<Vector(const Vector&)> times_h_;
   Vector next_;
   Matrix basis_;
 };
 
-// The largest eigenvalue L of the Hessian. It may stop early, with a lower value, once it is sure
-// that L is below `enough`.
-inline double largest_curvature(const LeastSquares& cost, double enough, Team& team) {
-  if (cost.trace() <= enough) return 0;
-  // A fixed pseudo-random start, which no eigenvector of real data is orthogonal to.
-  Vector start(cost.size());
+// A fixed pseudo-random vector, which no eigenvector of real data is orthogonal to.
+inline Vector scattered_start(Index size) {
+  Vector start(size);
   std::uint64_t state = 1;
   for (double& entry : start) {
     state = state * 6364136223846793005u + 1442695040888963407u;
     entry = static_cast<double>(state >> 11) * 0x1p-53 - 0.5;
   }
-  Lanczos basis(cost, start);
-  for (double estimate = 0;;) {
-    for (Index more = 2 + basis.size() / 4; more > 0 && basis.beside.back() > 0; --more)
-      basis.extend();
-    const double previous = std::exchange(estimate, basis.largest_eigenvalue());
-    const bool is_settled = basis.beside.back() == 0 || !(estimate - previous > 1e-12 * estimate);
-    // After k steps, the chance of being short by a share ε falls as exp(-(2k - 1) sqrt(ε)).
-    const double margin = estimate < enough ? 1 - estimate / enough : 0.0;
-    const bool is_sure = real(2 * basis.size() - 1) * std::sqrt(margin) > 30;
-    if (is_settled || is_sure || team.stopped()) return estimate;
-  }
+  return start;
 }
 
 }  // namespace latentfit::detail

@@ -23,6 +23,8 @@ class Nipals {
   Matrix Q;   // m × A
   Vector tt;  // A
 
+  explicit Nipals(Team& team) : team_(team) {}
+
   // Returns S, p × m, for the caller to fill before start().
   Eigen::Block<Matrix> resize(Index p, Index m) {
     p_ = p;
@@ -54,7 +56,7 @@ class Nipals {
     auto w = next(rotations_);
     if (m() == 1) {
       w = S().col(0) * (1 / s_norm_);
-    } else if (m() <= p_) {
+    } else if (m() <= p_ || p_ > LeadingEigenvector::kLargestToForm) {
       combine(S(), w);
     } else {
       add_product(S(), S().transpose(), eigenvector_.cleared(p_));
@@ -124,8 +126,7 @@ class Nipals {
 
   // w = S c / σ, where c and σ² are the leading eigenvector and eigenvalue of S'S. Returns σ.
   double combine(const Input& image, Column w) {
-    add_dots(S(), image, eigenvector_.cleared(m()));
-    Vector& c = eigenvector_.solve();
+    Vector& c = eigenvector_.solve(S(), image, team_);
     const double singular_value = std::sqrt(eigenvector_.eigenvalue());
     c *= 1 / singular_value;
     w.setZero();
@@ -133,6 +134,7 @@ class Nipals {
     return singular_value;
   }
 
+  Team& team_;
   Index p_ = 0, count_ = 0;
   bool keep_weights_ = false;
   double s_norm_ = 0, clean_norm_ = 0;

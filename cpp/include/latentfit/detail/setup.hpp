@@ -24,6 +24,7 @@ class Setup {
         digits_(chosen == Form::rows     ? Digits::all
                 : chosen == Form::factor ? Digits::all_but_held_out
                                          : Digits::half),
+        is_compressed_(is_compressed(chosen)),
         original_(original),
         partition_(partition) {
     const bool needs_gram = form == Form::gram || form == Form::rotated;
@@ -32,13 +33,13 @@ class Setup {
     outcome = original.measure(team, [&] {
       if (form == Form::fold_grams) return measure_folds(fold_grams, team);
       take_moments(original.x, original.y, original.all,
-                   needs_gram && !is_compressed(chosen) ? &gram : nullptr, team);
+                   needs_gram && !is_compressed_ ? &gram : nullptr, team);
     });
     if (!outcome.ok()) return;
 
     Index dimensions = original.x.cols();
     const auto coordinates = [&] { return storage_.topRows(dimensions); };
-    if (is_compressed(chosen)) {
+    if (is_compressed_) {
       dimensions = compress(original.x, storage_, team);
       changed_.emplace(original, coordinates().transpose(), needs_gram ? &gram : nullptr, team);
     }
@@ -73,7 +74,7 @@ class Setup {
 
   std::unique_ptr<Fold> new_fold(const Task& task, Team& team) const {
     if (form == Form::samples) return std::make_unique<SampleFold>(problem(), task, team);
-    return std::make_unique<ChannelFold>(problem(), task, digits_, team);
+    return std::make_unique<ChannelFold>(problem(), task, digits_, is_compressed_, team);
   }
 
   HeldOut held_out(Index fold) const {
@@ -110,6 +111,7 @@ class Setup {
   }
 
   const Digits digits_;
+  const bool is_compressed_;
   Problem& original_;
   const Partition& partition_;
   Matrix storage_;
