@@ -44,8 +44,8 @@ def as_ratio(ratio: float) -> str:
 def describe_machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    installed = {package.name.lower(): package.version for package in metadata.distributions()}
-    versions = ", ".join(f"{name} {installed[name]}" for name in PACKAGES if name in installed)
+    installed = [name for name in PACKAGES if any(metadata.distributions(name=name))]
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in installed)
     build = lf.build_info()
     return (
         f"Measured on {datetime.date.today()}: {model[1] if model else platform.processor()}, "
