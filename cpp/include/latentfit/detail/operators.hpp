@@ -91,11 +91,13 @@ class Operator {
 // X'(X v), with the held-out scores set to zero. It needs no set-up and loses no digits.
 class RowsOperator final : public Operator {
  public:
-  // A centred and aligned copy is quicker to read. It is made if `products` will repay it.
-  RowsOperator(const Centred& x, Index products, Team& team) : x_(x) {
+  explicit RowsOperator(const Centred& x) : x_(x) {}
+
+  // A centred and aligned copy is quicker to read, if there are enough `products` to repay it.
+  static bool prefers_a_copy(const Centred& x, Index products) {
     const bool is_in_place = x.table.in_place({0, x.rows()}) != nullptr;
-    const Index enough = !is_in_place ? 3 : x.size() < 1e5 ? 5 : 100;
-    if (x.origin && products >= enough && x.size() <= 32e6) x_ = x.copied(storage_, team);
+    const Index enough = !is_in_place ? 2 : x.size() < 1e5 ? 5 : 100;
+    return products >= enough && x.size() <= 32e6;
   }
 
   void add_products(const Input& v, const Output& z, const HeldOut* held_out, bool split,
@@ -111,7 +113,6 @@ class RowsOperator final : public Operator {
 
  private:
   Centred x_;
-  Matrix storage_;
 };
 
 // G v - H'(H v), with G formed once.

@@ -30,10 +30,14 @@ class Setup {
     const bool needs_gram = form == Form::gram || form == Form::rotated;
     Square gram;
     std::vector<Square> fold_grams;
+    const bool is_copied =
+        chosen == Form::rows && RowsOperator::prefers_a_copy(original.x, products);
+    Centred rows = original.x;
     outcome = original.measure(team, [&] {
       if (form == Form::fold_grams) return measure_folds(fold_grams, team);
-      take_moments(original.x, original.y, original.all,
-                   needs_gram && !is_compressed_ ? &gram : nullptr, team);
+      if (is_copied) rows = original.x.copied(storage_, team);
+      take_moments(rows, original.y, original.all, needs_gram && !is_compressed_ ? &gram : nullptr,
+                   team);
     });
     if (!outcome.ok()) return;
 
@@ -58,7 +62,7 @@ class Setup {
     } else if (form == Form::fold_grams) {
       operator_ = std::make_unique<FoldGramsOperator>(std::move(fold_grams));
     } else {
-      operator_ = std::make_unique<RowsOperator>(problem().x, products, team);
+      operator_ = std::make_unique<RowsOperator>(changed_ ? changed_->x : rows);
     }
     if (team.stopped()) outcome = {Status::interrupted};
   }
