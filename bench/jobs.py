@@ -40,23 +40,26 @@ def ours(run: Callable[[], object], answer: Callable[..., object] = np.asarray) 
     return Contender("latentfit", "", run, answer)
 
 
-def fit_race(X: Array, Y: Array, count: int, scale: bool = True) -> Race:
+def fit_race(X: Array, Y: Array, count: int, scale: bool = True, *, optional: bool = True) -> Race:
     n, p = X.shape
     run = partial(lf.fit_pls, X, Y, n_components=count, scale=scale)
     race = Race(
-        ours(run, lambda m: m.predict(X[:200])), peers.fit_contenders(X, Y, count, scale, CORES)
+        ours(run, lambda m: m.predict(X[:200])),
+        peers.fit_contenders(X, Y, count, scale, CORES, optional=optional),
     )
     race.flops = n * p * p if X.size > 2e7 else 0
     return race
 
 
-def fold_race(X: Array, Y: Array, count: int, scale: bool, **folding: object) -> Race:
+def fold_race(
+    X: Array, Y: Array, count: int, scale: bool, *, optional: bool = True, **folding: object
+) -> Race:
     n, p = X.shape
     run = partial(lf.cross_validate, X, Y, max_components=count, scale=scale, **folding)
     folds = run().folds
     race = Race(
         ours(run, lambda cv: cv.predictions[-1]),
-        peers.fold_contenders(X, Y, count, scale, folds, CORES),
+        peers.fold_contenders(X, Y, count, scale, folds, CORES, optional=optional),
     )
     if scale and X.size > 4e5 and folds.max() > 100:  # the products alone, by Gram matrix or rows
         race.flops = min(2 * p * p, 4 * n * p) * count * (folds.max() + 1)

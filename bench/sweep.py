@@ -18,10 +18,9 @@ import numpy as np
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import latentfit as lf
-import peers
 from backends import FIT_FORMS, forms_for
-from harness import Contender, Race, shortest
-from jobs import CORES
+from harness import shortest
+from jobs import CORES, fit_race, fold_race
 from latentfit._native import kernels
 from synthetic import spectra
 
@@ -88,16 +87,10 @@ def lead_over_peers(
 ) -> tuple[float, str]:
     problem = X, Y, case.components, case.scale
     if case.folds == 1:
-        run = partial(lf.fit_pls, X, Y, n_components=case.components, scale=case.scale)
-        ours = Contender("latentfit", "", run, lambda model: model.predict(X[:200]))
-        race = Race(ours, peers.fit_contenders(*problem, CORES, optional=False))
+        race = fit_race(*problem, optional=False)
     else:
-        run = partial(
-            lf.cross_validate, X, Y, max_components=case.components, cv=folds, scale=case.scale
-        )
-        ours = Contender("latentfit", "", run, lambda cv: cv.predictions[-1])
-        race = Race(ours, peers.fold_contenders(*problem, folds, CORES, optional=False))
-    seconds = shortest(run, 0.05)
+        race = fold_race(*problem, optional=False, cv=folds)
+    seconds = shortest(race.ours.run, 0.05)
     peer, peer_seconds = race.fastest_peer()
     return peer_seconds / seconds, peer.name
 

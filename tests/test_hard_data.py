@@ -71,7 +71,8 @@ def test_a_constant_column_has_no_effect(scale, form, jitter):
 
 @every_cv
 @pytest.mark.parametrize(
-    ("x_unit", "y_unit"), [(1e-9, 1e-9), (1e9, 1e9), (1e-40, 1e40), (1e50, 1e50), (1e-50, 1e-50)]
+    ("x_unit", "y_unit"),
+    [(1e-9, 1e-9), (1e9, 1e9), (1e-40, 1e40), (1e40, 1e40), (1e50, 1e50), (1e-50, 1e-50)],
 )
 @pytest.mark.parametrize("targets", [2, 35])
 def test_units_change_nothing(scale, form, x_unit, y_unit, targets):

@@ -63,6 +63,10 @@ class Model(Storable):
         intercept = self.y_offset - self.x_mean @ self.coef
         return float(intercept[0]) if self.coef.ndim == 1 else intercept
 
+    @property
+    def _predicts_the_mean(self) -> bool:
+        return False
+
     def predict(self, X: Data, *, n_threads: int | None = None) -> Any:
         """Predict from raw X: (n,) or (n, m) from a table, a scalar or (m,) from one sample."""
         return self._predict(X, self.coef, n_threads)

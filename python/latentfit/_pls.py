@@ -48,6 +48,10 @@ class PLSModel(Model):
         return len(self.score_variance)
 
     @property
+    def _predicts_the_mean(self) -> bool:
+        return self.n_components == 0
+
+    @property
     def vip(self) -> Floats:
         """Variable importance in projection, (p,). The squares average 1."""
         total = self.explained_y_variance.sum()

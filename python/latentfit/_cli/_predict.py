@@ -16,7 +16,6 @@ from .._calibration import Calibration, row_names
 from .._channels import Channels
 from .._dataset import Dataset
 from .._model import ONLY_THE_MEAN, Model
-from .._pls import PLSModel
 from .._progress import ProgressBar
 from .._reader import read_csv
 from .._reader._table import NoHeader
@@ -43,10 +42,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     model = load(args.model)
-    if isinstance(model, Calibration | PLSModel) and model.n_components == 0:
+    fitted = model.model if isinstance(model, Calibration) else model
+    if fitted._predicts_the_mean:
         warnings.warn(f"{args.model}: {ONLY_THE_MEAN}", stacklevel=1)
     layout = _reading.layout_options(args)
-    channels = (model.model if isinstance(model, Calibration) else model).channels
+    channels = fitted.channels
     several = len(args.files) > 1
     rows: list[Any] = []
     # Nothing is printed until every file is done, so that half a table cannot pass for the whole.

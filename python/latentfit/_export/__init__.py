@@ -10,7 +10,6 @@ import numpy as np
 from .._files import check_suffix, write_atomically
 from .._model import ONLY_THE_MEAN
 from .._options import check_switch
-from .._pls import PLSModel
 from ._binary import binary_file
 from ._header import header_file
 from ._tables import tables_of
@@ -30,7 +29,7 @@ def export(
         raise ValueError(f'precision must be "float" or "double", not {precision!r}')
     real = np.dtype("<f4" if precision == "float" else "<f8")
     tables = tables_of(obj, check_switch("diagnostics", diagnostics), real)
-    if isinstance(tables.model, PLSModel) and tables.model.n_components == 0:
+    if tables.model._predicts_the_mean:
         warnings.warn(ONLY_THE_MEAN, stacklevel=3)
     write_atomically(
         path, header_file(tables, path.stem) if path.suffix.lower() == ".h" else binary_file(tables)

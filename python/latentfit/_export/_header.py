@@ -8,7 +8,6 @@ from pathlib import Path
 
 from .._model import ONLY_THE_MEAN
 from .._native import get_include, kernels
-from .._pls import PLSModel
 from .._steps import Kind
 from ._tables import HAS_DISTANCES, HAS_LIMITS, Constants, Tables
 
@@ -140,7 +139,7 @@ def _summary(tables: Tables, prefix: str) -> str:
         "Fitted on": f"{model.n_samples} samples",
         "Results": outputs[tables.features],
     }
-    if isinstance(model, PLSModel) and model.n_components == 0:
+    if model._predicts_the_mean:
         facts = {"Warning": ONLY_THE_MEAN, **facts}
     lines = [
         f"/* {prefix}: a model exported by latentfit {kernels.describe()['version']}. Do not edit.",
